@@ -1,0 +1,1 @@
+//! The local sentence encoder and remote embedding providers of askonce.

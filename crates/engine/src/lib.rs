@@ -1,0 +1,1 @@
+//! The question pipeline, knowledge bases and background work of askonce.

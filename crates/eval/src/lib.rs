@@ -1,0 +1,1 @@
+//! Offline replay of questions through the askonce matcher.

@@ -1,0 +1,1 @@
+//! A scripted provider and scenarios for testing and measuring askonce.
