@@ -1,1 +1,27 @@
-//! The OpenAI-compatible chat client of askonce.
+//! The clients of whatever answers a miss: OpenAI-compatible models, and a knowledge base's own
+//! answering service.
+//!
+//! A call here is one attempt, within a deadline and the size [`limits`]. It ends in a reply with its
+//! tokens or in a typed [`Failure`]. Nothing here retries, caches or knows of a knowledge base.
+
+mod answering_service;
+mod catalog;
+mod config;
+mod failure;
+mod http;
+pub mod limits;
+mod model;
+mod reply;
+mod stream;
+mod usage;
+
+pub use answering_service::{AnsweringService, ServiceReply};
+pub use catalog::{Catalog, CatalogError};
+pub use config::{BadSetting, ModelConfig, ModelKind};
+pub use failure::Failure;
+pub use http::http_client;
+pub use model::{Completion, Embeddings, Model};
+pub use reply::{Finish, Incomplete, Reply};
+pub use stream::{ChatStream, Chunk};
+
+pub type JsonObject = serde_json::Map<String, serde_json::Value>;

@@ -1,0 +1,150 @@
+//! One `[[models]]` table, and what can be wrong with it.
+
+use std::time::Duration;
+
+use askonce_core::money::{Price, Prices};
+use reqwest::header::HeaderValue;
+use secrecy::{ExposeSecret, SecretString};
+use serde::Deserialize;
+use url::Url;
+
+use crate::JsonObject;
+
+/// Fields that make a request what it is, which neither `extra_body` nor `drop_fields` may name.
+const RESERVED_FIELDS: [&str; 4] = ["model", "messages", "input", "stream"];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ModelKind {
+    #[default]
+    Chat,
+    Embedding,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ModelConfig {
+    /// What clients ask for.
+    pub name: String,
+    /// What is sent on. Defaults to `name`.
+    pub model: Option<String>,
+    pub base_url: Url,
+    pub api_key: Option<SecretString>,
+    #[serde(default)]
+    pub kind: ModelKind,
+    pub input_price: Option<Price>,
+    /// Defaults to `input_price`.
+    pub cached_input_price: Option<Price>,
+    pub output_price: Option<Price>,
+    pub downgrade_to: Option<String>,
+    /// Added to every request, replacing a client's field of the same name.
+    #[serde(default)]
+    pub extra_body: JsonObject,
+    /// Left out of every request.
+    #[serde(default)]
+    pub drop_fields: Vec<String>,
+    /// How long a stream may take to its first output. Keep-alives and a bare role are not output.
+    #[serde(default = "default_first_token_timeout", with = "humantime_serde")]
+    pub first_token_timeout: Duration,
+    /// How long a whole call may take.
+    #[serde(default = "default_timeout", with = "humantime_serde")]
+    pub timeout: Duration,
+}
+
+fn default_first_token_timeout() -> Duration {
+    Duration::from_secs(30)
+}
+
+fn default_timeout() -> Duration {
+    Duration::from_secs(300)
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum BadSetting {
+    #[error("`name` and `model` must not be empty")]
+    EmptyName,
+    #[error("`base_url` must start with http:// or https://")]
+    Scheme,
+    #[error("`api_key` holds a character that cannot be sent in a header")]
+    ApiKey,
+    #[error("`{0}` is missing: give it (0 if it is free), or give no price at all")]
+    MissingPrice(&'static str),
+    #[error("`extra_body` and `drop_fields` cannot name `{0}`")]
+    ReservedField(&'static str),
+    #[error("`timeout` and `first_token_timeout` must be longer than zero")]
+    ZeroTimeout,
+}
+
+impl ModelConfig {
+    /// An unpriced chat model with no key.
+    pub fn new(name: &str, base_url: Url) -> Self {
+        Self {
+            name: name.to_owned(),
+            model: None,
+            base_url,
+            api_key: None,
+            kind: ModelKind::default(),
+            input_price: None,
+            cached_input_price: None,
+            output_price: None,
+            downgrade_to: None,
+            extra_body: JsonObject::new(),
+            drop_fields: Vec::new(),
+            first_token_timeout: default_first_token_timeout(),
+            timeout: default_timeout(),
+        }
+    }
+
+    pub(crate) fn upstream_id(&self) -> &str {
+        self.model.as_deref().unwrap_or(&self.name)
+    }
+
+    pub(crate) fn drops(&self, field: &str) -> bool {
+        self.drop_fields.iter().any(|dropped| dropped == field)
+    }
+
+    pub(crate) fn check(&self) -> Result<(), BadSetting> {
+        if self.name.trim().is_empty() || self.upstream_id().trim().is_empty() {
+            return Err(BadSetting::EmptyName);
+        }
+        if self.timeout.is_zero() || self.first_token_timeout.is_zero() {
+            return Err(BadSetting::ZeroTimeout);
+        }
+        let named = |field: &&str| self.extra_body.contains_key(*field) || self.drops(field);
+        RESERVED_FIELDS.into_iter().find(named).map_or(Ok(()), |field| Err(BadSetting::ReservedField(field)))
+    }
+
+    /// Keeps the base URL's query, where Azure wants its `api-version`.
+    pub(crate) fn endpoint(&self, path: &[&str]) -> Result<Url, BadSetting> {
+        if !matches!(self.base_url.scheme(), "http" | "https") {
+            return Err(BadSetting::Scheme);
+        }
+        let mut url = self.base_url.clone();
+        url.path_segments_mut().map_err(|()| BadSetting::Scheme)?.pop_if_empty().extend(path);
+        Ok(url)
+    }
+
+    /// An empty key, as from an empty environment variable, is no key.
+    pub(crate) fn authorization(&self) -> Result<Option<HeaderValue>, BadSetting> {
+        let key = self.api_key.as_ref().map_or("", |key| key.expose_secret().trim());
+        if key.is_empty() {
+            return Ok(None);
+        }
+        let mut header = HeaderValue::from_str(&format!("Bearer {key}")).map_err(|_| BadSetting::ApiKey)?;
+        header.set_sensitive(true);
+        Ok(Some(header))
+    }
+
+    /// Half a price list is refused, since it would understate every cost without a sign.
+    pub(crate) fn prices(&self) -> Result<Option<Prices>, BadSetting> {
+        if self.input_price.or(self.cached_input_price).or(self.output_price).is_none() {
+            return Ok(None);
+        }
+        let input = self.input_price.ok_or(BadSetting::MissingPrice("input_price"))?;
+        let output = match self.kind {
+            ModelKind::Chat => self.output_price.ok_or(BadSetting::MissingPrice("output_price"))?,
+            ModelKind::Embedding => self.output_price.unwrap_or_default(),
+        };
+        Ok(Some(Prices { input, cached_input: self.cached_input_price.unwrap_or(input), output }))
+    }
+}

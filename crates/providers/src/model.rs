@@ -1,0 +1,187 @@
+//! One model at one provider, and the three calls that can be made to it.
+
+use std::fmt;
+
+use askonce_core::money::{Prices, Tokens};
+use bytes::Bytes;
+use reqwest::{
+    RequestBuilder,
+    header::{ACCEPT, AUTHORIZATION, HeaderValue},
+};
+use serde::{Deserialize, de::IgnoredAny};
+use serde_json::{Value, json};
+use url::Url;
+
+use crate::{
+    BadSetting, ChatStream, Failure, JsonObject, ModelConfig, ModelKind, Reply,
+    failure::is_set,
+    http::{self, Deadline},
+    limits,
+    reply::Assembly,
+    usage::{Usage, estimate_input},
+};
+
+pub struct Model {
+    config: ModelConfig,
+    http: reqwest::Client,
+    chat_url: Url,
+    embeddings_url: Url,
+    authorization: Option<HeaderValue>,
+    prices: Option<Prices>,
+    fingerprint: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Completion {
+    /// As it came.
+    pub body: Bytes,
+    pub reply: Reply,
+}
+
+#[derive(Clone, Debug)]
+pub struct Embeddings {
+    /// As it came.
+    pub body: Bytes,
+    pub tokens: Tokens,
+}
+
+impl Model {
+    pub(crate) fn new(config: ModelConfig, http: reqwest::Client) -> Result<Self, BadSetting> {
+        config.check()?;
+        let chat_url = config.endpoint(&["chat", "completions"])?;
+        Ok(Self {
+            http,
+            embeddings_url: config.endpoint(&["embeddings"])?,
+            authorization: config.authorization()?,
+            prices: config.prices()?,
+            fingerprint: fingerprint(&config, &chat_url),
+            chat_url,
+            config,
+        })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.config.name
+    }
+
+    pub fn kind(&self) -> ModelKind {
+        self.config.kind
+    }
+
+    /// `None` for an unpriced model, which is not a free one.
+    pub fn prices(&self) -> Option<Prices> {
+        self.prices
+    }
+
+    pub fn downgrade_to(&self) -> Option<&str> {
+        self.config.downgrade_to.as_deref()
+    }
+
+    /// A digest of every setting that can change the output. A new key or price leaves it as it is.
+    pub fn fingerprint(&self) -> &str {
+        &self.fingerprint
+    }
+
+    pub async fn complete(&self, body: JsonObject) -> Result<Completion, Failure> {
+        let mut request = self.adapt(body);
+        request.shift_remove("stream");
+        request.shift_remove("stream_options");
+        let post = self.post(&self.chat_url, &request);
+        let body = http::fetch(post, limits::COMPLETION_BYTES, self.config.timeout).await?;
+        let mut assembly = Assembly::new(estimate_input(&request));
+        assembly.add_completion(&body)?;
+        Ok(Completion { body, reply: assembly.reply() })
+    }
+
+    /// Returns once the provider has accepted the request, which may be long before its first token.
+    pub async fn stream(&self, body: JsonObject) -> Result<ChatStream, Failure> {
+        let mut request = self.adapt(body);
+        request.insert("stream".into(), true.into());
+        if !self.config.drops("stream_options") {
+            let options = request.entry("stream_options").or_insert(Value::Null);
+            // Options of a wrong type are left for the provider to refuse.
+            if options.is_null() || options.is_object() {
+                options["include_usage"] = true.into();
+            }
+        }
+        let end = Deadline::after(self.config.timeout);
+        let first_token = Deadline::after(self.config.first_token_timeout).min(end);
+        let post = self.post(&self.chat_url, &request).header(ACCEPT, "text/event-stream, application/json");
+        ChatStream::open(http::send(post, first_token).await?, &request, first_token, end).await
+    }
+
+    pub async fn embeddings(&self, body: JsonObject) -> Result<Embeddings, Failure> {
+        /// Steps over the vectors, which can run to millions of numbers.
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
+        struct Outline {
+            data: Option<Vec<IgnoredAny>>,
+            usage: Value,
+            error: Value,
+        }
+
+        let request = self.adapt(body);
+        let post = self.post(&self.embeddings_url, &request);
+        let body = http::fetch(post, limits::EMBEDDINGS_BYTES, self.config.timeout).await?;
+        let outline: Outline = serde_json::from_slice(&body).map_err(Failure::bad_json)?;
+        if is_set(&outline.error) {
+            return Err(Failure::ErrorBody(body));
+        }
+        if outline.data.is_none_or(|vectors| vectors.is_empty()) {
+            return Err(Failure::malformed("it has no vectors in `data`"));
+        }
+        let tokens = Usage::of_embeddings(&outline.usage).or_estimates(estimate_input(&request), || (0, 0));
+        Ok(Embeddings { body, tokens })
+    }
+
+    fn adapt(&self, mut body: JsonObject) -> JsonObject {
+        body.retain(|field, _| !self.config.drops(field));
+        body.extend(self.config.extra_body.clone());
+        body.insert("model".into(), self.config.upstream_id().into());
+        body
+    }
+
+    fn post(&self, url: &Url, body: &JsonObject) -> RequestBuilder {
+        let request = self.http.post(url.clone()).json(body);
+        match &self.authorization {
+            Some(key) => request.header(AUTHORIZATION, key),
+            None => request,
+        }
+    }
+}
+
+/// Leaves out the URLs, which may hold credentials.
+impl fmt::Debug for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Model")
+            .field("name", &self.name())
+            .field("kind", &self.kind())
+            .finish_non_exhaustive()
+    }
+}
+
+fn fingerprint(config: &ModelConfig, url: &Url) -> String {
+    // Listed in full, so that a new setting cannot be added without deciding whether it counts.
+    let ModelConfig {
+        extra_body,
+        drop_fields,
+        name: _,
+        model: _,
+        base_url: _,
+        api_key: _,
+        kind: _,
+        input_price: _,
+        cached_input_price: _,
+        output_price: _,
+        downgrade_to: _,
+        first_token_timeout: _,
+        timeout: _,
+    } = config;
+    let mut extra_body = extra_body.clone();
+    extra_body.sort_keys();
+    let mut drop_fields = drop_fields.clone();
+    drop_fields.sort();
+    let address = (url.origin().ascii_serialization(), url.path(), url.query());
+    let settings = json!([address, config.upstream_id(), extra_body, drop_fields]);
+    blake3::hash(settings.to_string().as_bytes()).to_hex()[..32].to_owned()
+}
