@@ -2,7 +2,18 @@
 //!
 //! Nothing here does I/O, reads a clock or draws a random number. Callers pass those in.
 
+pub mod answer;
+pub mod cache_control;
+pub mod chat;
+pub mod digest;
+pub mod fence;
 pub mod ids;
+pub mod knowledge;
 pub mod money;
+pub mod names;
 pub mod normalise;
+pub mod outcome;
+pub mod question;
+pub mod scope;
+pub mod time;
 pub mod vector;

@@ -1,0 +1,287 @@
+//! Reads a chat completion request for the cache: what it asks, and with whom it may share an answer.
+
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::{
+    digest::Digester,
+    outcome::Reason,
+    question::{BadQuestion, Question},
+    scope::{Scope, Sharing},
+};
+
+/// The fields that cannot change a model's output. Every other one, known or not, is part of the scope.
+const OUTSIDE_SCOPE: [&str; 5] = ["stream", "stream_options", "user", "safety_identifier", "metadata"];
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum BadChat {
+    #[error("`messages` must be a list of at least one message, each an object with a `role`")]
+    Messages,
+    #[error("the last user message's `content` must be text or a list of parts")]
+    Content,
+    #[error("the question is empty")]
+    EmptyQuestion,
+    #[error("`askonce` must be {{\"question\": text, \"scope\": text}}: {0}")]
+    StandIn(String),
+}
+
+/// The `askonce` field: what stands in for `messages` in the key.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StandIn {
+    question: Question,
+    #[serde(default)]
+    scope: String,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Admission {
+    Shared(Question, Sharing),
+    /// The cache is neither read nor written.
+    Bypass(Reason),
+}
+
+/// A request's body, ready to forward.
+#[derive(Debug)]
+pub struct ChatBody {
+    fields: Map<String, Value>,
+    stand_in: Option<StandIn>,
+}
+
+impl ChatBody {
+    pub fn new(mut fields: Map<String, Value>) -> Result<Self, BadChat> {
+        let stand_in = fields.shift_remove("askonce").map(serde_json::from_value::<Option<StandIn>>);
+        let stand_in = stand_in.transpose().map_err(|error| BadChat::StandIn(error.to_string()))?.flatten();
+        let body = Self { fields, stand_in };
+        let messages = body.messages();
+        if messages.is_empty() || messages.iter().any(|message| role(message).is_none()) {
+            return Err(BadChat::Messages);
+        }
+        Ok(body)
+    }
+
+    pub fn model(&self) -> Option<&str> {
+        self.fields.get("model")?.as_str()
+    }
+
+    pub fn streams(&self) -> bool {
+        self.fields.get("stream") == Some(&Value::Bool(true))
+    }
+
+    pub fn fields(&self) -> &Map<String, Value> {
+        &self.fields
+    }
+
+    /// Whether the body can be sent again with another question. One with a stand-in cannot: its
+    /// messages were built around the question, in a way that only its sender knows.
+    pub fn is_replayable(&self) -> bool {
+        self.stand_in.is_none()
+    }
+
+    /// The same request with `question` as its last message, and nothing that names the asker.
+    pub fn asking(&self, question: &str) -> Self {
+        let mut fields = self.fields.clone();
+        fields.retain(|name, _| !OUTSIDE_SCOPE.contains(&name.as_str()));
+        if let Some(last) =
+            fields.get_mut("messages").and_then(|messages| messages.as_array_mut()?.last_mut())
+        {
+            last["content"] = question.into();
+        }
+        Self { fields, stand_in: None }
+    }
+
+    /// `model` stands for all of the gateway's own settings that shape the named model's output.
+    pub fn admit(&self, model: &str) -> Result<Admission, BadChat> {
+        let (last, earlier) = self.messages().split_last().ok_or(BadChat::Messages)?;
+        match role(last) {
+            Some("user") => {}
+            Some("tool" | "function") => return Ok(Admission::Bypass(Reason::ToolResult)),
+            _ => return Ok(Admission::Bypass(Reason::NoQuestion)),
+        }
+        let mut scope = Digester::new("chat");
+        let in_scope = |name: &str| name != "messages" && !OUTSIDE_SCOPE.contains(&name);
+        scope.part(model).fields(self.fields.iter().filter(|(name, _)| in_scope(name)));
+
+        let (question, exact_only) = if let Some(stand_in) = &self.stand_in {
+            scope.part("stand-in").part(&stand_in.scope);
+            (stand_in.question.clone(), None)
+        } else {
+            let content = Content::of(last)?;
+            let question = match Question::new(&content.text) {
+                Ok(question) => question,
+                Err(BadQuestion::Empty) if !content.has_attachment => return Err(BadChat::EmptyQuestion),
+                Err(_) => return Ok(Admission::Bypass(Reason::NoQuestion)),
+            };
+            earlier.iter().fold(scope.part("messages"), Digester::json);
+            scope.fields(last.as_object().into_iter().flatten().filter(|(name, _)| *name != "content"));
+            if content.has_attachment {
+                scope.json(&last["content"]);
+            }
+            let has_history =
+                earlier.iter().any(|message| !matches!(role(message), Some("system" | "developer")));
+            let limit = content.has_attachment.then_some(Reason::Attachment);
+            (question, limit.or(has_history.then_some(Reason::History)))
+        };
+        if self.wants_more_than_one_text() {
+            return Ok(Admission::Bypass(Reason::RichOutput));
+        }
+        let takes_curated = exact_only.is_none() && self.expects_plain_text();
+        Ok(Admission::Shared(question, Sharing { scope: Scope(scope.finish()), takes_curated, exact_only }))
+    }
+
+    fn messages(&self) -> &[Value] {
+        self.fields.get("messages").and_then(Value::as_array).map_or(&[], Vec::as_slice)
+    }
+
+    fn field(&self, name: &str) -> Option<&Value> {
+        self.fields.get(name).filter(|value| !value.is_null())
+    }
+
+    fn lists(&self, name: &str) -> bool {
+        self.field(name).is_some_and(|value| value.as_array().is_none_or(|items| !items.is_empty()))
+    }
+
+    /// A stored answer is one text, which cannot stand for several choices, log probabilities or sound.
+    fn wants_more_than_one_text(&self) -> bool {
+        self.field("n").is_some_and(|choices| choices != 1)
+            || self.field("logprobs").is_some_and(|wanted| wanted != false)
+            || self.field("audio").is_some()
+            || self
+                .field("modalities")
+                .and_then(Value::as_array)
+                .is_some_and(|all| all.iter().any(|it| it != "text"))
+    }
+
+    fn expects_plain_text(&self) -> bool {
+        let may_call =
+            |tools, choice| self.lists(tools) && self.field(choice).is_none_or(|choice| choice != "none");
+        !may_call("tools", "tool_choice")
+            && !may_call("functions", "function_call")
+            && self.field("response_format").is_none_or(|format| format["type"] == "text")
+    }
+}
+
+fn role(message: &Value) -> Option<&str> {
+    message.get("role")?.as_str()
+}
+
+struct Content {
+    text: String,
+    has_attachment: bool,
+}
+
+impl Content {
+    fn of(message: &Value) -> Result<Self, BadChat> {
+        match &message["content"] {
+            Value::String(text) => Ok(Self { text: text.clone(), has_attachment: false }),
+            Value::Array(parts) => {
+                let text_parts = parts.iter().filter(|part| part["type"] == "text");
+                let texts: Vec<_> = text_parts.filter_map(|part| part["text"].as_str()).collect();
+                Ok(Self { text: texts.join("\n"), has_attachment: texts.len() < parts.len() })
+            }
+            Value::Null => Err(BadChat::EmptyQuestion),
+            _ => Err(BadChat::Content),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn user(content: impl Into<Value>) -> Value {
+        json!({"role": "user", "content": content.into()})
+    }
+
+    fn admit(changes: Value) -> Result<Admission, BadChat> {
+        let Value::Object(mut fields) = json!({"model": "large", "messages": [user("Where is my parcel?")]})
+        else {
+            unreachable!()
+        };
+        fields.extend(changes.as_object().unwrap().clone());
+        ChatBody::new(fields)?.admit("fingerprint")
+    }
+
+    fn sharing(changes: Value) -> Sharing {
+        match admit(changes) {
+            Ok(Admission::Shared(_, sharing)) => sharing,
+            other => panic!("not shared: {other:?}"),
+        }
+    }
+
+    #[test]
+    fn whatever_can_change_the_output_changes_the_scope() {
+        let image =
+            |url| json!([{"type": "text", "text": "Hi"}, {"type": "image_url", "image_url": {"url": url}}]);
+        let changes = [
+            json!({}),
+            json!({"model": "small"}),
+            json!({"temperature": 0}),
+            json!({"brand_new_field": true}),
+            json!({"tools": [{"type": "function"}]}),
+            json!({"response_format": {"type": "json_object"}}),
+            json!({"messages": [{"role": "system", "content": "Be brief."}, user("Hi")]}),
+            json!({"messages": [user("Be brief."), user("Hi")]}),
+            json!({"messages": [{"role": "user", "name": "ann", "content": "Hi"}]}),
+            json!({"messages": [user(image("a.png"))]}),
+            json!({"messages": [user(image("b.png"))]}),
+            json!({"askonce": {"question": "Hi"}}),
+            json!({"askonce": {"question": "Hi", "scope": "gold"}}),
+        ];
+        let scopes: std::collections::HashSet<_> =
+            changes.iter().map(|it| sharing(it.clone()).scope).collect();
+        assert_eq!(scopes.len(), changes.len());
+    }
+
+    #[test]
+    fn delivery_and_bookkeeping_fields_do_not() {
+        let parts = json!([{"type": "text", "text": "Another question"}]);
+        let changes = json!({"stream": true, "stream_options": {}, "user": "u", "metadata": {"a": "b"},
+            "safety_identifier": "s", "messages": [user(parts)]});
+        assert_eq!(sharing(changes), sharing(json!({})));
+    }
+
+    #[test]
+    fn faqs_go_only_to_first_turns_that_expect_plain_text() {
+        let tools = json!([{"type": "function"}]);
+        for (changes, takes_curated) in [
+            (json!({"tools": [], "response_format": {"type": "text"}}), true),
+            (json!({"tools": tools, "tool_choice": "none"}), true),
+            (json!({"tools": tools}), false),
+            (json!({"functions": [{}]}), false),
+            (json!({"response_format": {"type": "json_schema"}}), false),
+            (json!({"messages": [user("I am in Germany"), user("What does shipping cost?")]}), false),
+        ] {
+            assert_eq!(sharing(changes.clone()).takes_curated, takes_curated, "{changes}");
+        }
+    }
+
+    #[test]
+    fn some_requests_pass_the_cache_by() {
+        let after_tool = json!([user("Hi"), {"role": "tool", "content": "42"}]);
+        for (changes, reason) in [
+            (json!({"messages": after_tool, "askonce": {"question": "Hi"}}), Reason::ToolResult),
+            (
+                json!({"messages": [user("Hi"), {"role": "assistant", "content": "Well,"}]}),
+                Reason::NoQuestion,
+            ),
+            (json!({"messages": [user(json!([{"type": "image_url"}]))]}), Reason::NoQuestion),
+            (json!({"n": 2}), Reason::RichOutput),
+            (json!({"logprobs": true}), Reason::RichOutput),
+            (json!({"modalities": ["text", "audio"]}), Reason::RichOutput),
+        ] {
+            assert_eq!(admit(changes), Ok(Admission::Bypass(reason)));
+        }
+    }
+
+    #[test]
+    fn broken_bodies_name_their_fault() {
+        assert_eq!(admit(json!({"messages": []})), Err(BadChat::Messages));
+        assert_eq!(admit(json!({"messages": ["Hi"]})), Err(BadChat::Messages));
+        assert_eq!(admit(json!({"messages": [user(" \n")]})), Err(BadChat::EmptyQuestion));
+        assert_eq!(admit(json!({"messages": [user(7)]})), Err(BadChat::Content));
+        assert!(matches!(admit(json!({"askonce": {"question": ""}})), Err(BadChat::StandIn(_))));
+    }
+}

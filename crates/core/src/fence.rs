@@ -1,0 +1,159 @@
+//! Decides whether a copy of an answer outlived its source, without deleting or even finding the copy.
+//!
+//! Every copy carries the stamp that its knowledge base had before the answer was looked up or made. A
+//! fill that ends after a change therefore writes a copy that is already void, and so does a Redis replica
+//! that comes back with old data.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    ids::IntentId,
+    names::{DocumentId, FaqId},
+    question::QuestionKey,
+};
+
+/// Where a knowledge base stands in its change log.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Stamp {
+    /// Raised by a bump, which voids every generated answer.
+    pub version: i64,
+    /// Raised by any edit of content or settings.
+    pub revision: i64,
+    /// The number of the latest change of any kind.
+    pub change: i64,
+}
+
+/// One row of the change log. Stored as JSON.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "change", rename_all = "snake_case")]
+pub enum Change {
+    Bump,
+    Settings,
+    FaqsImported {
+        added: usize,
+        updated: usize,
+        removed: usize,
+    },
+    FaqSaved {
+        id: FaqId,
+    },
+    FaqDeleted {
+        id: FaqId,
+    },
+    DocumentSaved {
+        id: DocumentId,
+    },
+    DocumentDeleted {
+        id: DocumentId,
+    },
+    /// Copies of these questions and intents are void; the rest stand.
+    Purge {
+        questions: Vec<QuestionKey>,
+        intents: Vec<IntentId>,
+    },
+    /// Written by a later release. It voids every copy, since what it meant is not known.
+    #[serde(other)]
+    Unknown,
+}
+
+impl Change {
+    pub fn applied_to(&self, stamp: Stamp) -> Stamp {
+        let (bumps, revises) = match self {
+            Self::Bump => (1, 0),
+            Self::Purge { .. } => (0, 0),
+            _ => (0, 1),
+        };
+        Stamp { version: stamp.version + bumps, revision: stamp.revision + revises, change: stamp.change + 1 }
+    }
+}
+
+/// A knowledge base's stamp with its latest purges.
+#[derive(Clone, Debug, Default)]
+pub struct Fence {
+    stamp: Stamp,
+    /// Purges up to this change are not remembered, so a copy from before it cannot be trusted.
+    floor: i64,
+    questions: HashMap<QuestionKey, i64>,
+    intents: HashMap<IntentId, i64>,
+}
+
+impl Fence {
+    /// How many of the latest changes a fence is built from.
+    pub const MEMORY: i64 = 512;
+
+    /// `latest` are the last changes up to `stamp`, numbered, oldest first and without gaps.
+    pub fn new(stamp: Stamp, latest: impl IntoIterator<Item = (i64, Change)>) -> Self {
+        let mut fence = Self { stamp, floor: stamp.change, ..Self::default() };
+        for (number, change) in latest {
+            fence.floor = fence.floor.min(number - 1);
+            match change {
+                Change::Purge { questions, intents } => {
+                    fence.questions.extend(questions.into_iter().map(|question| (question, number)));
+                    fence.intents.extend(intents.into_iter().map(|intent| (intent, number)));
+                }
+                Change::Unknown => fence.floor = number,
+                _ => {}
+            }
+        }
+        fence
+    }
+
+    pub fn stamp(&self) -> Stamp {
+        self.stamp
+    }
+
+    /// A copy from an instance that is ahead in the log passes only if nothing but purges lie between.
+    pub fn admits(&self, copied_at: Stamp, question: QuestionKey, intent: IntentId) -> bool {
+        let purged_since = |number: Option<&i64>| number.is_some_and(|&number| number > copied_at.change);
+        (copied_at.version, copied_at.revision) == (self.stamp.version, self.stamp.revision)
+            && copied_at.change >= self.floor
+            && !purged_since(self.questions.get(&question))
+            && !purged_since(self.intents.get(&intent))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::digest::Digest;
+
+    const QUESTION: QuestionKey = QuestionKey(Digest([1; 16]));
+    const INTENT: IntentId = IntentId(1);
+
+    /// Whether a copy made after `copied_after` of the changes passes a fence that remembers `remembered`.
+    fn passes(changes: &[Change], copied_after: usize, remembered: usize) -> bool {
+        let stamp_after =
+            |count| changes[..count].iter().fold(Stamp::default(), |stamp, it| it.applied_to(stamp));
+        let latest = (1..).zip(changes.iter().cloned()).skip(changes.len() - remembered);
+        Fence::new(stamp_after(changes.len()), latest).admits(stamp_after(copied_after), QUESTION, INTENT)
+    }
+
+    fn purge(questions: &[QuestionKey], intents: &[IntentId]) -> Change {
+        Change::Purge { questions: questions.to_vec(), intents: intents.to_vec() }
+    }
+
+    #[test]
+    fn a_change_voids_earlier_copies_only() {
+        for change in [Change::Bump, Change::Settings, purge(&[QUESTION], &[]), purge(&[], &[INTENT])] {
+            let changes = [change];
+            assert!(!passes(&changes, 0, 1), "{changes:?}");
+            assert!(passes(&changes, 1, 1), "{changes:?}");
+        }
+    }
+
+    #[test]
+    fn a_purge_of_something_else_voids_nothing_until_it_is_forgotten() {
+        let changes = [purge(&[], &[IntentId(2)]), purge(&[], &[IntentId(3)])];
+        assert!(passes(&changes, 0, 2));
+        assert!(!passes(&changes, 0, 1));
+        assert!(passes(&changes, 1, 1));
+    }
+
+    #[test]
+    fn a_change_from_a_later_release_is_read_as_unknown() {
+        let change: Change = serde_json::from_str(r#"{"change": "profile_saved", "id": "c1"}"#).unwrap();
+        assert_eq!(change, Change::Unknown);
+    }
+}

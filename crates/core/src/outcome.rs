@@ -1,0 +1,160 @@
+//! Where an answer came from and why. Headers, logs and reports all derive from these values.
+
+use serde::{Serialize, Serializer};
+
+/// Declares an enum whose variants each have one snake_case word, which is also how they serialise.
+macro_rules! words {
+    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $word:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum $name {
+            $($(#[$variant_doc])* $variant,)*
+        }
+
+        impl $name {
+            pub const fn word(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $word,)*
+                }
+            }
+        }
+
+        impl Serialize for $name {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.serialize_str(self.word())
+            }
+        }
+    };
+}
+
+words! {
+    Tier {
+        Memory = "memory",
+        Exact = "exact",
+        Semantic = "semantic",
+        Coalesced = "coalesced",
+        Origin = "origin",
+    }
+}
+
+words! {
+    Reason {
+        /// Hit: the question is one of an FAQ's own phrasings.
+        FaqLiteral = "faq_literal",
+        /// Hit: this question was answered before.
+        SameQuestion = "same_question",
+        /// Hit: the question means the same as an intent's phrasings.
+        SameIntent = "same_intent",
+        /// Hit: the same question was already on its way to the origin.
+        JoinedFill = "joined_fill",
+
+        /// Miss: the scope holds no phrasing yet.
+        NothingStored = "nothing_stored",
+        /// Miss: the best intent is too likely to be wrong.
+        LowConfidence = "low_confidence",
+        /// Miss: an operator barred this question from the best intent.
+        Barred = "barred",
+        /// Miss: the best intent is an FAQ that is never matched by meaning.
+        ExactOnly = "exact_only",
+        /// Miss: the intent is known, but a bump or an edit voided its answer.
+        Voided = "voided",
+        /// Miss: the intent is known, but its answer is older than allowed.
+        Expired = "expired",
+        /// Miss: there are earlier turns, so only the very same conversation can hit.
+        History = "history",
+        /// Miss: the question comes with an image or a file, so only the very same pair can hit.
+        Attachment = "attachment",
+        /// Miss: the question runs past the embedder's window, so only the very same text can hit.
+        TooLong = "too_long",
+        /// Miss: stored vectors are being made again for a new embedder.
+        Reembedding = "reembedding",
+        /// Miss: the embedder failed or is overloaded.
+        EmbedderUnavailable = "embedder_unavailable",
+        /// Miss: the database failed or was too slow.
+        StoreUnavailable = "store_unavailable",
+
+        /// Fallback: no model or answering service is configured.
+        NoOrigin = "no_origin",
+        /// Fallback: the origin failed, or gave no complete answer.
+        OriginFailed = "origin_failed",
+        /// Fallback: the knowledge base could not be searched.
+        RetrievalFailed = "retrieval_failed",
+
+        /// Bypass: the client sent `Cache-Control: no-cache`.
+        NoCache = "no_cache",
+        /// Bypass: the knowledge base is in shadow mode.
+        Shadow = "shadow",
+        /// Bypass: the last message is a tool's result.
+        ToolResult = "tool_result",
+        /// Bypass: the last message is not a user's text.
+        NoQuestion = "no_question",
+        /// Bypass: several choices, log probabilities or sound were asked for.
+        RichOutput = "rich_output",
+    }
+}
+
+words! {
+    /// The `x-cache` header.
+    CacheStatus {
+        Hit = "HIT",
+        Miss = "MISS",
+        Bypass = "BYPASS",
+    }
+}
+
+words! {
+    /// What a provider was called for.
+    Purpose {
+        Answer = "answer",
+        Audit = "audit",
+        Judge = "judge",
+        /// Embedding for the cache's own use.
+        Embed = "embed",
+        /// A client's call to `/v1/embeddings`.
+        ClientEmbed = "client_embed",
+    }
+}
+
+words! {
+    /// How a call to a provider ended.
+    CallOutcome {
+        Ok = "ok",
+        /// The provider answered with an error.
+        Error = "error",
+        Timeout = "timeout",
+        Unreachable = "unreachable",
+        /// The reply broke off or could not be read.
+        Broken = "broken",
+    }
+}
+
+impl Purpose {
+    /// Spent by the cache itself, and so taken off what it saves.
+    pub const OVERHEAD: [Self; 3] = [Self::Audit, Self::Judge, Self::Embed];
+}
+
+/// Serialises as the `cache` object of `/v1/ask`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Outcome {
+    pub tier: Tier,
+    pub reason: Reason,
+    /// This instance has lost touch with the change log, so the answer may have been voided.
+    pub stale: bool,
+    /// The chance that a match by meaning is right.
+    pub confidence: Option<f32>,
+}
+
+impl Outcome {
+    pub const fn new(tier: Tier, reason: Reason) -> Self {
+        Self { tier, reason, stale: false, confidence: None }
+    }
+
+    pub fn status(&self) -> CacheStatus {
+        use Reason::{NoCache, NoQuestion, RichOutput, Shadow, ToolResult};
+        match (self.tier, self.reason) {
+            (Tier::Origin, NoCache | Shadow | ToolResult | NoQuestion | RichOutput) => CacheStatus::Bypass,
+            (Tier::Origin, _) => CacheStatus::Miss,
+            _ => CacheStatus::Hit,
+        }
+    }
+}
