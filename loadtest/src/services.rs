@@ -1,0 +1,153 @@
+//! A database of a test's own on the PostgreSQL and Redis that `scripts/with-services` starts.
+//!
+//! `fresh` gives `None` when the server's variable is unset, and panics when it is set but the server
+//! does not answer. Keep the value for as long as the test runs: dropping it gives the database up.
+
+use std::{env, thread, time::Duration};
+
+use redis::{FromRedisValue, RedisResult};
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
+use url::Url;
+
+const WAIT: Duration = Duration::from_secs(60);
+/// As many as `scripts/with-services` configures. Number 0 records who has which.
+const REDIS_DATABASES: u64 = 256;
+/// Frees the database of a test that was killed.
+const CLAIM_SECONDS: u64 = 3600;
+
+fn server(variable: &str) -> Option<Url> {
+    let url = env::var(variable).ok().filter(|url| !url.is_empty())?;
+    Some(url.parse().unwrap_or_else(|error| panic!("{variable} is not a URL: {error}")))
+}
+
+fn with_path(server: &Url, path: &str) -> Url {
+    let mut url = server.clone();
+    url.set_path(path);
+    url
+}
+
+/// A new, empty database, in which pgvector is available but not yet created.
+#[derive(Debug)]
+pub struct Postgres {
+    server: Url,
+    name: String,
+    url: Url,
+}
+
+impl Postgres {
+    pub async fn fresh() -> Option<Self> {
+        let server = server("ASKONCE_TEST_POSTGRES_URL")?;
+        let name = format!("askonce_test_{:016x}", rand::random::<u64>());
+        execute(&server, format!("CREATE DATABASE {name}")).await.expect("creating a test database");
+        Some(Self { url: with_path(&server, &name), server, name })
+    }
+
+    pub fn url(&self) -> &str {
+        self.url.as_str()
+    }
+}
+
+impl Drop for Postgres {
+    fn drop(&mut self) {
+        let drop_database = execute(&self.server, format!("DROP DATABASE {} WITH (FORCE)", self.name));
+        // On a thread of its own, because the test's runtime cannot be entered from here.
+        let dropped = thread::scope(|scope| {
+            let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build();
+            scope.spawn(move || runtime()?.block_on(drop_database)).join()
+        });
+        if let Ok(Err(error)) = dropped {
+            eprintln!("the test database {} was left behind: {error}", self.name);
+        }
+    }
+}
+
+async fn execute(server: &Url, statement: String) -> sqlx::Result<()> {
+    let run = async {
+        let mut connection = PgConnection::connect(server.as_str()).await?;
+        sqlx::raw_sql(AssertSqlSafe(statement)).execute(&mut connection).await?;
+        connection.close().await
+    };
+    tokio::time::timeout(WAIT, run).await.map_err(std::io::Error::from)?
+}
+
+/// An empty Redis database that no other test has, in this process or another.
+/// Pub/sub channels belong to the whole server, so those are still shared.
+#[derive(Debug)]
+pub struct Redis {
+    claims: Url,
+    claim: String,
+    url: Url,
+}
+
+impl Redis {
+    pub async fn fresh() -> Option<Self> {
+        let claims = with_path(&server("ASKONCE_TEST_REDIS_URL")?, "0");
+        for _ in 1..REDIS_DATABASES {
+            // In turn, so that a finished test's last writes do not land in the next one's database.
+            let turn: u64 =
+                query(&claims, redis::cmd("INCR").arg("askonce-test:turn")).expect("asking Redis");
+            let number = 1 + turn % (REDIS_DATABASES - 1);
+            let claim = format!("askonce-test:claim:{number}");
+            let mut take = redis::cmd("SET");
+            take.arg(&claim).arg(1).arg("NX").arg("EX").arg(CLAIM_SECONDS);
+            if query(&claims, &take).expect("claiming a Redis database") {
+                let redis = Self { url: with_path(&claims, &number.to_string()), claims, claim };
+                redis.flush().await;
+                return Some(redis);
+            }
+        }
+        panic!("every Redis database is taken by another test");
+    }
+
+    pub fn url(&self) -> &str {
+        self.url.as_str()
+    }
+
+    /// Empties this database alone.
+    pub async fn flush(&self) {
+        query(&self.url, &redis::cmd("FLUSHDB")).expect("flushing a Redis database")
+    }
+}
+
+impl Drop for Redis {
+    fn drop(&mut self) {
+        // The claim lapses by itself if this fails.
+        let _: RedisResult<()> = query(&self.claims, redis::cmd("DEL").arg(&self.claim));
+    }
+}
+
+/// Blocks for one round trip on loopback, which lets `Drop` use it too.
+fn query<T: FromRedisValue>(url: &Url, command: &redis::Cmd) -> RedisResult<T> {
+    let mut connection = redis::Client::open(url.as_str())?.get_connection_with_timeout(WAIT)?;
+    connection.set_read_timeout(Some(WAIT))?;
+    command.query(&mut connection)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn each_postgres_database_is_new_has_pgvector_and_is_dropped() {
+        let (Some(first), Some(second)) = (Postgres::fresh().await, Postgres::fresh().await) else { return };
+        let create = "CREATE EXTENSION vector; CREATE TABLE t (v halfvec(3))";
+        for database in [&first, &second] {
+            execute(&database.url, create.into()).await.unwrap();
+        }
+        let url = first.url.clone();
+        drop(first);
+        let error = execute(&url, "SELECT 1".into()).await.unwrap_err();
+        assert!(error.to_string().contains("does not exist"), "{error}");
+    }
+
+    #[tokio::test]
+    async fn a_redis_flush_leaves_other_tests_alone() {
+        let (Some(first), Some(second)) = (Redis::fresh().await, Redis::fresh().await) else { return };
+        for database in [&first, &second] {
+            query::<()>(&database.url, redis::cmd("SET").arg("key").arg(1)).unwrap();
+        }
+        first.flush().await;
+        let keys = |database: &Redis| query::<u64>(&database.url, &redis::cmd("DBSIZE")).unwrap();
+        assert_eq!((keys(&first), keys(&second)), (0, 1));
+    }
+}
