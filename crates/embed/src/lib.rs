@@ -1,1 +1,140 @@
-//! The local sentence encoder and remote embedding providers of askonce.
+//! Turns texts into vectors, with a sentence encoder in this process or an OpenAI-compatible provider.
+//!
+//! It keeps no vectors, writes no ledger rows and repeats no provider call: all that is the caller's.
+
+mod config;
+mod error;
+mod local;
+mod remote;
+
+use std::{fmt, sync::Arc};
+
+use askonce_core::{
+    ids::EmbedderId,
+    money::{Price, Tokens},
+    vector::Vector,
+};
+
+pub use crate::{
+    config::{DEFAULT_MODEL, EmbeddingConfig},
+    error::{EmbedError, LoadError},
+};
+use crate::{local::Local, remote::Remote};
+
+/// Who is waiting for a vector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Priority {
+    /// A customer. Goes first, and is refused with [`EmbedError::Overloaded`] when the queue is full.
+    Question,
+    /// An import or a re-embedding. Waits for room.
+    Background,
+}
+
+/// The result of one [`Embedder::embed`] call.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Embedded {
+    /// In the order of the texts.
+    pub embeddings: Vec<Embedding>,
+    /// What the model read.
+    pub tokens: Tokens,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Embedding {
+    pub vector: Vector,
+    /// The text ran past the window, so the vector stands for its beginning only.
+    pub truncated: bool,
+}
+
+/// A loaded embedding model. Clones share it, and its threads end with the last of them.
+#[derive(Clone)]
+pub struct Embedder(Arc<Loaded>);
+
+struct Loaded {
+    model: String,
+    price: Option<Price>,
+    backend: Backend,
+}
+
+enum Backend {
+    Local(Local),
+    Remote(Box<Remote>),
+}
+
+impl Embedder {
+    /// Downloads a local model unless it is cached. A provider is not called until the first `embed`.
+    pub async fn load(config: &EmbeddingConfig, http: reqwest::Client) -> Result<Self, LoadError> {
+        config.check()?;
+        let backend = match &config.base_url {
+            Some(base_url) => Backend::Remote(Box::new(Remote::new(config, base_url, http)?)),
+            None => Backend::Local(Local::load(config).await?),
+        };
+        Ok(Self(Arc::new(Loaded { model: config.model.clone(), price: config.price, backend })))
+    }
+
+    /// Changes when the vectors would, and not with the place that a local model was loaded from.
+    pub fn id(&self) -> &EmbedderId {
+        match &self.0.backend {
+            Backend::Local(local) => &local.id,
+            Backend::Remote(remote) => &remote.id,
+        }
+    }
+
+    /// As configured.
+    pub fn model(&self) -> &str {
+        &self.0.model
+    }
+
+    pub fn is_remote(&self) -> bool {
+        matches!(self.0.backend, Backend::Remote(_))
+    }
+
+    pub fn price(&self) -> Option<Price> {
+        self.0.price
+    }
+
+    /// The tokens that a text may have, with special tokens and the prefix already deducted.
+    pub fn window(&self) -> usize {
+        match &self.0.backend {
+            Backend::Local(local) => local.tokenizer.window(),
+            Backend::Remote(remote) => remote.window,
+        }
+    }
+
+    /// Without special tokens, and an over-estimate for a provider. Reads all of `text` on this thread.
+    pub fn count_tokens(&self, text: &str) -> usize {
+        match &self.0.backend {
+            Backend::Local(local) => local.tokenizer.count(text),
+            Backend::Remote(_) => remote::count_tokens(text),
+        }
+    }
+
+    /// The most texts for one `embed` call.
+    pub fn batch_size(&self) -> usize {
+        match &self.0.backend {
+            Backend::Local(local) => local.batch_size,
+            Backend::Remote(remote) => remote.batch_size,
+        }
+    }
+
+    /// For a provider this is exactly one call, unless there are no texts. Dropping the future
+    /// withdraws the texts that are still queued.
+    pub async fn embed(&self, texts: Vec<String>, priority: Priority) -> Result<Embedded, EmbedError> {
+        if texts.is_empty() {
+            return Ok(Embedded::default());
+        }
+        if texts.len() > self.batch_size() {
+            return Err(EmbedError::TooManyTexts { given: texts.len(), limit: self.batch_size() });
+        }
+        match &self.0.backend {
+            Backend::Local(local) => local.embed(texts, priority).await,
+            Backend::Remote(remote) => remote.embed(&texts, priority).await,
+        }
+    }
+}
+
+impl fmt::Debug for Embedder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Embedder").field("model", &self.model()).field("id", self.id()).finish()
+    }
+}

@@ -1,0 +1,89 @@
+//! The `[embedding]` section.
+
+use std::time::Duration;
+
+use askonce_core::money::Price;
+use secrecy::SecretString;
+use serde::Deserialize;
+use url::Url;
+
+use crate::LoadError;
+
+pub const DEFAULT_MODEL: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct EmbeddingConfig {
+    /// A Hugging Face name or a folder; with `base_url`, the provider's name for its model.
+    pub model: String,
+    /// Put before every text, for models that were trained with one (E5's `query: `).
+    pub prefix: String,
+    /// The most texts in one call. Default: 64 for a local model, 10 for a provider.
+    pub batch_size: Option<usize>,
+    /// The most questions that may be waiting or under way. Further ones are shed.
+    pub queue: usize,
+    /// Threads of a local model. Default: half of the cores, and at most 8.
+    pub threads: Option<usize>,
+    /// An OpenAI-compatible provider to use instead of a local model.
+    pub base_url: Option<Url>,
+    pub api_key: Option<SecretString>,
+    /// Per million tokens.
+    pub price: Option<Price>,
+    /// The deadline of one provider call.
+    #[serde(with = "humantime_serde")]
+    pub timeout: Duration,
+    /// The tokens that the provider accepts in one text. Default: 2,048.
+    pub window: Option<usize>,
+    /// Asks the provider for vectors of this length.
+    pub dimensions: Option<usize>,
+}
+
+impl Default for EmbeddingConfig {
+    fn default() -> Self {
+        Self {
+            model: DEFAULT_MODEL.to_owned(),
+            prefix: String::new(),
+            batch_size: None,
+            queue: 256,
+            threads: None,
+            base_url: None,
+            api_key: None,
+            price: None,
+            timeout: Duration::from_secs(10),
+            window: None,
+            dimensions: None,
+        }
+    }
+}
+
+impl EmbeddingConfig {
+    pub(crate) fn check(&self) -> Result<(), LoadError> {
+        if self.model.trim().is_empty() {
+            return Err(LoadError::config("model", "must not be empty"));
+        }
+        if self.timeout.is_zero() {
+            return Err(LoadError::config("timeout", "must be longer than zero"));
+        }
+        for (key, value, range) in [
+            ("batch_size", self.batch_size, 1..=2048),
+            ("queue", Some(self.queue), 1..=65_536),
+            ("threads", self.threads, 1..=256),
+            ("window", self.window, 16..=1_000_000),
+            ("dimensions", self.dimensions, 1..=crate::remote::MAX_DIMENSIONS),
+        ] {
+            if let Some(value) = value.filter(|value| !range.contains(value)) {
+                let (least, most) = range.into_inner();
+                return Err(LoadError::config(key, format!("must be from {least} to {most}, not {value}")));
+            }
+        }
+        let provider_keys = [
+            ("api_key", self.api_key.is_some()),
+            ("window", self.window.is_some()),
+            ("dimensions", self.dimensions.is_some()),
+        ];
+        match provider_keys.into_iter().find(|&(_, set)| set && self.base_url.is_none()) {
+            Some((key, _)) => Err(LoadError::config(key, "is for a provider: set embedding.base_url too")),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! The sentence encoder that runs in this process.
+
+mod attention;
+mod bert;
+mod files;
+mod hub;
+mod kernels;
+mod linear;
+mod pool;
+mod pooling;
+mod spec;
+mod tokenizer;
+mod weights;
+
+use std::{io, num::NonZero, sync::Arc, thread};
+
+use askonce_core::{ids::EmbedderId, money::Tokens};
+
+use self::{bert::Bert, files::ModelFiles, pool::Pool, tokenizer::Tokenizer, weights::Weights};
+use crate::{EmbedError, Embedded, EmbeddingConfig, LoadError, Priority};
+
+/// Raise this when a change to the code moves vectors by more than rounding: stored ones are then redone.
+const ARITHMETIC_VERSION: u8 = 1;
+const DEFAULT_BATCH_SIZE: usize = 64;
+const MOST_DEFAULT_THREADS: usize = 8;
+
+pub(crate) struct Local {
+    pub id: EmbedderId,
+    pub tokenizer: Arc<Tokenizer>,
+    pub batch_size: usize,
+    pool: Pool,
+}
+
+impl Local {
+    pub async fn load(config: &EmbeddingConfig) -> Result<Self, LoadError> {
+        let files = ModelFiles::find(&config.model).await?;
+        let config = config.clone();
+        let loading = tokio::task::spawn_blocking(move || Self::read(&files, &config));
+        loading.await.map_err(|error| LoadError::Threads(io::Error::other(error)))?
+    }
+
+    fn read(files: &ModelFiles, config: &EmbeddingConfig) -> Result<Self, LoadError> {
+        let mut fingerprint = blake3::Hasher::new();
+        fingerprint.update(&[ARITHMETIC_VERSION]);
+        fingerprint.update(serde_json::json!([files.spec, config.prefix]).to_string().as_bytes());
+        let definition = files.vocabulary.definition()?;
+        fingerprint.update(&definition);
+        let tokenizer = Arc::new(Tokenizer::new(definition, files, &config.prefix)?);
+        let weights = Weights::open(&files.weights)?;
+        weights.fingerprint(&mut fingerprint);
+        let bert = Bert::new(&files.spec, &weights, linear::weight_limit())?;
+
+        // The other half of the cores keeps cache hits quick while new questions flood in.
+        let cores = thread::available_parallelism().map_or(1, NonZero::get);
+        let threads = config.threads.unwrap_or((cores / 2).clamp(1, MOST_DEFAULT_THREADS));
+        let batch_size = config.batch_size.unwrap_or(DEFAULT_BATCH_SIZE).min(config.queue);
+        Ok(Self {
+            id: EmbedderId::new(format!("local-{}", &fingerprint.finalize().to_hex()[..16])),
+            pool: Pool::start(bert, Arc::clone(&tokenizer), threads, config.queue)?,
+            tokenizer,
+            batch_size,
+        })
+    }
+
+    pub async fn embed(&self, texts: Vec<String>, priority: Priority) -> Result<Embedded, EmbedError> {
+        let mut embedded =
+            Embedded { embeddings: Vec::with_capacity(texts.len()), tokens: Tokens::default() };
+        for reply in self.pool.submit(texts, priority).await? {
+            let encoded = reply.await.map_err(|_| EmbedError::Encoder("it panicked".to_owned()))??;
+            embedded.embeddings.push(encoded.embedding);
+            embedded.tokens.input += encoded.tokens;
+        }
+        Ok(embedded)
+    }
+}

@@ -1,0 +1,60 @@
+//! Element-wise steps of the forward pass.
+
+use rten_simd::{Isa, SimdOp, SimdUnaryOp};
+use rten_vecmath::{ApproxGelu, Gelu, Normalize, NormalizeOptions, Sum, SumSquareSub};
+
+use super::{spec::Activation, weights::Weights};
+use crate::LoadError;
+
+/// Compiles `work`, which must be inlined, for each instruction set, and runs this CPU's version.
+pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+    struct Work<F>(F);
+
+    impl<T, F: FnOnce() -> T> SimdOp for Work<F> {
+        type Output = T;
+
+        #[inline(always)]
+        fn eval<I: Isa>(self, _: I) -> T {
+            self.0()
+        }
+    }
+
+    Work(work).dispatch()
+}
+
+pub fn activate(activation: Activation, values: &mut [f32]) {
+    match activation {
+        Activation::Gelu => Gelu {}.map_mut(values),
+        Activation::GeluNew => ApproxGelu {}.map_mut(values),
+        Activation::Relu => values.iter_mut().for_each(|value| *value = value.max(0.0)),
+    }
+}
+
+pub struct LayerNorm {
+    scale: Vec<f32>,
+    bias: Vec<f32>,
+    epsilon: f32,
+}
+
+impl LayerNorm {
+    pub fn load(weights: &Weights, name: &str, width: usize, epsilon: f32) -> Result<Self, LoadError> {
+        let part = |part| weights.matrix(&format!("{name}.{part}"), 1, width);
+        Ok(Self { scale: part("weight")?, bias: part("bias")?, epsilon })
+    }
+
+    pub fn apply(&self, rows: &mut [f32]) {
+        let width = self.scale.len();
+        for row in rows.chunks_exact_mut(width) {
+            let mean = Sum::new(row).dispatch() / width as f32;
+            let variance = SumSquareSub::new(row, mean).dispatch() / width as f32;
+            let options = NormalizeOptions {
+                pre_scale_bias: mean,
+                scale: (variance + self.epsilon).sqrt().recip(),
+                element_scale: Some(&self.scale),
+                bias: 0.0,
+                element_bias: Some(&self.bias),
+            };
+            Normalize::new_mut(row, options).dispatch();
+        }
+    }
+}
