@@ -7,6 +7,7 @@ pub mod cache_control;
 pub mod chat;
 pub mod digest;
 pub mod fence;
+pub mod form;
 pub mod ids;
 pub mod knowledge;
 pub mod money;
