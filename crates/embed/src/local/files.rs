@@ -8,7 +8,7 @@ use std::{
 use serde::{Deserialize, de::DeserializeOwned};
 
 use super::{
-    hub::Hub,
+    hub::{Hub, HubSettings},
     pooling::{Pooling, PoolingConfig},
     spec::{SentenceConfig, Spec},
     tokenizer::Vocabulary,
@@ -38,7 +38,8 @@ struct Source<'a> {
 impl ModelFiles {
     /// The small files come first, so that a model is refused before its weights are downloaded.
     pub async fn find(model: &str) -> Result<Self, LoadError> {
-        let hub = if Path::new(model).is_dir() { None } else { Some(Hub::new(model)?) };
+        let hub =
+            if Path::new(model).is_dir() { None } else { Some(Hub::new(model, HubSettings::from_env())?) };
         let source = Source { model, hub };
         let config = read_json(&source.required("config.json").await?)?;
         let pooling = source.pooling().await?;

@@ -1,4 +1,6 @@
-//! One model's files on the Hugging Face hub, through the cache that its Python tools use too.
+//! One model's files in the Hugging Face cache, which its Python tools use too.
+//!
+//! A model stays at the commit that the cache holds: a restart never changes the vectors.
 
 use std::{
     env,
@@ -8,41 +10,59 @@ use std::{
     time::Duration,
 };
 
-use hf_hub::{
-    Cache, Repo,
-    api::tokio::{ApiBuilder, ApiError},
-};
-use indicatif::{ProgressBar, ProgressFinish};
+use hf_hub::{Cache, CacheRepo, Repo};
+use reqwest::StatusCode;
+use secrecy::SecretString;
 
-use crate::{LoadError, error::with_causes};
+use super::download::{DownloadError, Downloader, is_commit};
+use crate::LoadError;
 
-const DEFAULT_STALL: Duration = Duration::from_secs(60);
+const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
+const DEFAULT_STALL: Duration = Duration::from_secs(30);
 const LOCK_POLL: Duration = Duration::from_millis(200);
+
+#[derive(Clone)]
+pub struct HubSettings {
+    pub cache: PathBuf,
+    pub endpoint: String,
+    pub token: Option<SecretString>,
+    pub offline: bool,
+    /// How long a transfer may bring nothing.
+    pub stall: Duration,
+}
+
+impl HubSettings {
+    pub fn from_env() -> Self {
+        Self::from_variables(|name| env::var(name).ok().filter(|value| !value.is_empty()))
+    }
+
+    fn from_variables(variable: impl Fn(&str) -> Option<String>) -> Self {
+        let path = |name| variable(name).map(PathBuf::from);
+        let user_cache =
+            path("XDG_CACHE_HOME").unwrap_or_else(|| env::home_dir().unwrap_or_default().join(".cache"));
+        let in_home = path("HF_HOME").unwrap_or_else(|| user_cache.join("huggingface")).join("hub");
+        let seconds = variable("HF_HUB_DOWNLOAD_TIMEOUT").and_then(|seconds| seconds.parse().ok());
+        Self {
+            token: variable("HF_TOKEN").or_else(|| Cache::new(in_home.clone()).token()).map(Into::into),
+            cache: path("HF_HUB_CACHE").unwrap_or(in_home),
+            endpoint: variable("HF_ENDPOINT").unwrap_or_else(|| DEFAULT_ENDPOINT.to_owned()),
+            offline: variable("HF_HUB_OFFLINE")
+                .is_some_and(|value| ["1", "on", "yes", "true"].contains(&&*value.to_lowercase())),
+            stall: seconds.map_or(DEFAULT_STALL, Duration::from_secs),
+        }
+    }
+}
 
 pub struct Hub {
     model: String,
-    cache: Cache,
+    settings: HubSettings,
+    cache: CacheRepo,
     /// This model's part of the cache.
     folder: PathBuf,
 }
 
-fn variable(name: &str) -> Option<String> {
-    env::var(name).ok().filter(|value| !value.is_empty())
-}
-
-fn hub_home() -> PathBuf {
-    let user_cache = variable("XDG_CACHE_HOME")
-        .map_or_else(|| env::home_dir().unwrap_or_default().join(".cache"), PathBuf::from);
-    variable("HF_HOME").map_or_else(|| user_cache.join("huggingface"), PathBuf::from)
-}
-
-fn offline() -> bool {
-    variable("HF_HUB_OFFLINE")
-        .is_some_and(|value| ["1", "on", "yes", "true"].contains(&&*value.to_lowercase()))
-}
-
 impl Hub {
-    pub fn new(model: &str) -> Result<Self, LoadError> {
+    pub fn new(model: &str, settings: HubSettings) -> Result<Self, LoadError> {
         let is_name = |part: &str| {
             part.starts_with(|c: char| c.is_ascii_alphanumeric())
                 && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
@@ -50,9 +70,14 @@ impl Hub {
         if !model.splitn(2, '/').all(is_name) {
             return Err(LoadError::NoSuchModel(model.to_owned()));
         }
-        let root = variable("HF_HUB_CACHE").map_or_else(|| hub_home().join("hub"), PathBuf::from);
-        let folder = root.join(Repo::model(model.to_owned()).folder_name());
-        Ok(Self { model: model.to_owned(), cache: Cache::new(root), folder })
+        let repo = Repo::model(model.to_owned());
+        let folder = settings.cache.join(repo.folder_name());
+        Ok(Self {
+            model: model.to_owned(),
+            cache: Cache::new(settings.cache.clone()).repo(repo),
+            folder,
+            settings,
+        })
     }
 
     /// `None` if the model has no such file. The network is used only when the cache cannot tell.
@@ -61,41 +86,37 @@ impl Hub {
             return Ok(known);
         }
         let (model, file) = (self.model.clone(), name.to_owned());
-        if offline() {
-            return Err(LoadError::Offline { model, file, cache: self.cache.path().clone() });
+        if self.settings.offline {
+            return Err(LoadError::Offline { model, file, cache: self.settings.cache.clone() });
         }
         let _lock = self.lock().await.map_err(|error| LoadError::bad_file(&self.folder, error))?;
         // Whoever held the lock has probably fetched the same file.
         if let Some(known) = self.cached(name) {
             return Ok(known);
         }
-        match self.download(name).await {
-            Ok(path) => Ok(Some(path)),
-            Err(ApiError::RequestError(error)) if error.status().is_some_and(|status| status == 404) => {
-                if let Some(mark) = self.absence_mark(name) {
-                    create(&mark).map_err(|error| LoadError::bad_file(&mark, error))?;
-                }
-                Ok(None)
-            }
-            Err(error) => Err(LoadError::Download { model, file, cause: with_causes(&error) }),
-        }
+        self.download(name).await.map_err(|error| match error {
+            DownloadError::Disk(error) => LoadError::bad_file(&self.folder, error),
+            error => LoadError::Download { model, file, cause: error.to_string() },
+        })
     }
 
     /// The outer `None` means unknown, and the inner one known to be absent.
     fn cached(&self, name: &str) -> Option<Option<PathBuf>> {
-        match self.cache.model(self.model.clone()).get(name) {
+        match self.cache.get(name) {
             Some(path) => Some(Some(path)),
-            None => self.absence_mark(name)?.exists().then_some(None),
+            None => self.absence_mark(&self.cached_commit()?, name).exists().then_some(None),
         }
     }
 
-    fn absence_mark(&self, name: &str) -> Option<PathBuf> {
-        let commit = fs::read_to_string(self.folder.join("refs/main")).ok()?;
-        Some(self.folder.join(".no_exist").join(commit.trim()).join(name))
+    fn cached_commit(&self) -> Option<String> {
+        fs::read_to_string(self.folder.join("refs/main")).ok().filter(|commit| is_commit(commit))
     }
 
-    /// hf-hub's own lock gives up after five seconds, which fails instances that start together.
-    /// The wait is bounded by the holder's stall deadline.
+    fn absence_mark(&self, commit: &str, name: &str) -> PathBuf {
+        self.folder.join(".no_exist").join(commit).join(name)
+    }
+
+    /// Instances that start together download once. The holder's own deadlines bound the wait.
     async fn lock(&self) -> io::Result<File> {
         let file = create(&self.folder.join(".askonce.lock"))?;
         loop {
@@ -107,31 +128,25 @@ impl Hub {
         }
     }
 
-    async fn download(&self, name: &str) -> Result<PathBuf, ApiError> {
-        let token = variable("HF_TOKEN").or_else(|| Cache::new(hub_home().join("hub")).token());
-        let mut api = ApiBuilder::from_cache(self.cache.clone()).with_token(token);
-        if let Some(endpoint) = variable("HF_ENDPOINT") {
-            api = api.with_endpoint(endpoint.trim_end_matches('/').to_owned());
-        }
-        let repo = api.build()?.model(self.model.clone());
-        tracing::info!(model = self.model, file = name, "downloading the embedding model");
-        let bar = ProgressBar::new(0).with_finish(ProgressFinish::Abandon);
-        tokio::select! {
-            path = repo.download_with_progress(name, bar.clone()) => path,
-            stall = stalled(&bar) => Err(io::Error::other(format!("nothing arrived for {stall:?}")).into()),
-        }
-    }
-}
-
-/// A large file on a slow line may take hours, so the deadline is on progress.
-async fn stalled(bar: &ProgressBar) -> Duration {
-    let seconds = variable("HF_HUB_DOWNLOAD_TIMEOUT").and_then(|seconds| seconds.parse().ok());
-    let limit = seconds.map_or(DEFAULT_STALL, Duration::from_secs);
-    loop {
-        let before = bar.position();
-        tokio::time::sleep(limit).await;
-        if bar.position() == before {
-            return limit;
+    async fn download(&self, name: &str) -> Result<Option<PathBuf>, DownloadError> {
+        let downloader = Downloader::new(&self.settings, &self.model)?;
+        let commit = match self.cached_commit() {
+            Some(commit) => commit,
+            None => {
+                let commit = downloader.commit("main").await?;
+                self.cache.create_ref(&commit)?;
+                commit
+            }
+        };
+        let path = self.cache.pointer_path(&commit).join(name);
+        match downloader.fetch(&commit, name, &path).await {
+            Err(DownloadError::Status(StatusCode::NOT_FOUND)) => {
+                // A mirror that lacks the whole commit says nothing about this file.
+                downloader.commit(&commit).await?;
+                create(&self.absence_mark(&commit, name))?;
+                Ok(None)
+            }
+            fetched => fetched.map(|()| Some(path)),
         }
     }
 }
@@ -140,3 +155,6 @@ fn create(path: &Path) -> io::Result<File> {
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
     File::create(path)
 }
+
+#[cfg(test)]
+mod tests;

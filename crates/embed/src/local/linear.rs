@@ -6,7 +6,7 @@
 use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix, QuantParams};
 use rten_simd::SimdOp;
 use rten_tensor::NdTensorView;
-use rten_vecmath::{ExtendInit, MinMax, Quantize};
+use rten_vecmath::MinMax;
 
 use super::kernels::vectorised;
 
@@ -108,11 +108,21 @@ impl LinearScratch {
     }
 }
 
+/// Appends each rounded `value / scale + zero_point`.
 fn quantise(row: &[f32], scale: f32, zero_point: u8, quantised: &mut Vec<u8>) {
-    quantised.reserve(row.len());
-    quantised.extend_init(|spare| {
-        Quantize::new(row, &mut spare[..row.len()], scale.recip(), zero_point).dispatch()
-    });
+    // Adding 2^23 rounds a float and leaves the integer in its low bits. Unlike `as`, this vectorises.
+    const ROUNDER: f32 = (1 << 23) as f32;
+    let start = quantised.len();
+    quantised.resize(start + row.len(), 0);
+    let (factor, offset) = (scale.recip(), f32::from(zero_point));
+    vectorised(
+        #[inline(always)]
+        || {
+            for (byte, value) in quantised[start..].iter_mut().zip(row) {
+                *byte = ((value * factor + offset).clamp(0.0, 255.0) + ROUNDER).to_bits() as u8;
+            }
+        },
+    );
 }
 
 #[cfg(test)]
