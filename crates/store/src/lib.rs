@@ -1,1 +1,50 @@
-//! PostgreSQL, SQLite and Redis storage for askonce.
+//! Keeps knowledge bases, intents, vectors and the ledger in PostgreSQL or SQLite, and copies in Redis.
+//!
+//! Both databases run the same SQL through [`sql`]; only vector search and leases differ. This crate decides
+//! nothing about answers: it stores what it is given, and gives every statement a deadline.
+
+mod calibrations;
+mod changes;
+mod counters;
+mod database;
+mod documents;
+mod error;
+mod eviction;
+mod faqs;
+mod intents;
+mod kbs;
+mod leases;
+mod ledger;
+mod membership;
+mod redis;
+mod sql;
+mod vectors;
+
+pub use crate::{
+    changes::{Edit, Tick},
+    counters::Counter,
+    database::Database,
+    documents::{DocumentSummary, Passage},
+    error::StoreError,
+    eviction::{Caps, Crowded},
+    faqs::StoredFaq,
+    intents::{Candidate, FaqMark, Intent, Made, Phrasing},
+    kbs::Kb,
+    leases::ChangeListener,
+    ledger::{Call, HitCount, Spend, UsageFilter, UsageGroup},
+    membership::{NewPhrasing, Placed},
+    redis::Redis,
+    vectors::{Near, Space, Unembedded, VectorTable},
+};
+
+pub type Result<T, E = StoreError> = std::result::Result<T, E>;
+
+/// A positive random row id.
+pub fn random_id() -> i64 {
+    rand::random_range(1..=i64::MAX)
+}
+
+/// The wall clock that rows are stamped with.
+pub fn now() -> askonce_core::time::Moment {
+    std::time::SystemTime::now().into()
+}

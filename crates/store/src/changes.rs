@@ -1,0 +1,80 @@
+//! The change log. A change and its row commit together, numbered under the knowledge base's row lock.
+
+use askonce_core::{
+    fence::{Change, Fence, Stamp},
+    ids::KbId,
+    names::Actor,
+};
+
+use crate::{
+    Database, Kb, Result,
+    leases::CHANNEL,
+    now,
+    sql::{Json, Link, sql},
+};
+
+/// Counts the changes to all knowledge bases. An instance that has seen a tick has seen all before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Tick(pub(crate) i64);
+
+/// An open transaction that holds one knowledge base's lock. Dropping it changes nothing.
+pub struct Edit {
+    pub(crate) transaction: Link<'static>,
+    pub(crate) kb: KbId,
+    pub(crate) stamp: Stamp,
+}
+
+impl Database {
+    /// `None` if the knowledge base is gone.
+    pub async fn edit(&self, kb: KbId) -> Result<Option<Edit>> {
+        let lock =
+            "UPDATE kbs SET last_change = last_change WHERE id = $1 RETURNING version, revision, last_change";
+        let mut transaction = self.writer().begin().await?;
+        let stamp = transaction.first(sql!(lock, kb)).await?;
+        Ok(stamp.map(|stamp| Edit { transaction, kb, stamp }))
+    }
+
+    pub async fn tick(&self) -> Result<Tick> {
+        self.control().one(sql!("SELECT tick FROM fleet")).await.map(Tick)
+    }
+
+    pub async fn fence(&self, kb: &Kb) -> Result<Fence> {
+        let select = "SELECT number, change FROM changes WHERE kb_id = $1 AND number > $2 AND number <= $3
+                      ORDER BY number";
+        let last = kb.stamp.change;
+        let latest: Vec<(i64, Json<Change>)> =
+            self.control().all(sql!(select, kb.id, last - Fence::MEMORY, last)).await?;
+        Ok(Fence::new(kb.stamp, latest.into_iter().map(|(number, change)| (number, change.0))))
+    }
+
+    /// Drops the purges that no fence remembers. Bumps and edits stay, as the history of versions.
+    pub(crate) async fn forget_old_purges(&self) -> Result<u64> {
+        let delete = r#"DELETE FROM changes WHERE change LIKE '{"change":"purge"%'
+                        AND number < (SELECT last_change FROM kbs WHERE id = changes.kb_id) - $1"#;
+        self.writer().run(sql!(delete, 2 * Fence::MEMORY)).await
+    }
+}
+
+impl Edit {
+    pub async fn commit(mut self, actor: &Actor, change: &Change) -> Result<(Stamp, Tick)> {
+        let stamp @ Stamp { version, revision, change: number } = change.applied_to(self.stamp);
+        let update = "UPDATE kbs SET version = $2, revision = $3, last_change = $4 WHERE id = $1";
+        self.transaction.run(sql!(update, self.kb, version, revision, number)).await?;
+        let insert = "INSERT INTO changes (kb_id, number, version, revision, actor, at_ms, change)
+                      VALUES ($1, $2, $3, $4, $5, $6, $7)";
+        self.transaction
+            .run(sql!(insert, self.kb, number, version, revision, actor, now(), Json(change)))
+            .await?;
+        Ok((stamp, announce(self.transaction).await?))
+    }
+}
+
+/// Commits with the next tick. The tick's row is locked last, so long edits of different knowledge bases overlap.
+pub(crate) async fn announce(mut transaction: Link<'static>) -> Result<Tick> {
+    if transaction.is_postgres() {
+        transaction.run(sql!("SELECT pg_notify($1, '')", CHANNEL)).await?;
+    }
+    let tick = transaction.one(sql!("UPDATE fleet SET tick = tick + 1 RETURNING tick")).await?;
+    transaction.commit().await?;
+    Ok(Tick(tick))
+}

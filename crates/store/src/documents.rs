@@ -1,0 +1,114 @@
+//! Documents and the passages that they are split into.
+
+use std::collections::HashMap;
+
+use askonce_core::{
+    ids::{EmbedderId, KbId, PassageId},
+    knowledge::Document,
+    names::DocumentId,
+    time::Moment,
+    vector::Vector,
+};
+
+use crate::{
+    Database, Edit, Result, Space, VectorTable, now, random_id,
+    sql::{FromRow, Row, row, sql},
+};
+
+#[derive(Clone, Debug)]
+pub struct DocumentSummary {
+    pub id: DocumentId,
+    pub title: String,
+    pub saved: Moment,
+    pub passages: i64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Passage {
+    pub id: PassageId,
+    pub document: DocumentId,
+    pub title: String,
+    /// What is embedded and shown to the model: the headings above it, then its own text.
+    pub text: String,
+}
+
+impl Passage {
+    pub(crate) const COLUMNS: &str = "i.id, i.document_id, i.title, i.text";
+}
+
+impl FromRow for Passage {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        Ok(Self { id: row.take()?, document: row.take()?, title: row.take()?, text: row.take()? })
+    }
+}
+
+impl FromRow for DocumentSummary {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        Ok(Self { id: row.take()?, title: row.take()?, saved: row.take()?, passages: row.take()? })
+    }
+}
+
+const PASSAGE_TEXTS: &str = "SELECT text, id FROM passages WHERE kb_id = $1 AND document_id = $2";
+
+impl Database {
+    /// All of a knowledge base's documents, or just the one named.
+    pub async fn documents(&self, kb: KbId, only: Option<&DocumentId>) -> Result<Vec<DocumentSummary>> {
+        let select = "SELECT id, title, saved_ms,
+                      (SELECT count(*) FROM passages WHERE kb_id = d.kb_id AND document_id = d.id)
+                      FROM documents d WHERE kb_id = $1 AND ($2 IS NULL OR id = $2) ORDER BY id";
+        self.reader().all(sql!(select, kb, only.map(DocumentId::as_str))).await
+    }
+
+    pub async fn document(&self, kb: KbId, id: &DocumentId) -> Result<Option<Document>> {
+        let select = sql!("SELECT title, text FROM documents WHERE kb_id = $1 AND id = $2", kb, id);
+        Ok(self.reader().first(select).await?.map(|(title, text)| Document { title, text }))
+    }
+
+    pub async fn passage_texts(&self, kb: KbId, id: &DocumentId) -> Result<Vec<String>> {
+        self.reader().all(sql!(PASSAGE_TEXTS, kb, id)).await
+    }
+}
+
+impl Edit {
+    /// A passage that the document had before keeps its row and vector; `vectors` are those of the others.
+    pub async fn save_document(
+        &mut self,
+        id: &DocumentId,
+        document: &Document,
+        passages: &[String],
+        embedder: &EmbedderId,
+        vectors: &HashMap<String, Vector>,
+    ) -> Result<()> {
+        let (kb, title) = (self.kb, document.title.as_str());
+        let upsert = "INSERT INTO documents (kb_id, id, title, text, saved_ms) VALUES ($1, $2, $3, $4, $5)
+                      ON CONFLICT (kb_id, id) DO UPDATE SET title = $3, text = $4, saved_ms = $5";
+        self.transaction.run(sql!(upsert, kb, id, title, document.text.as_str(), now())).await?;
+        let retitle = "UPDATE passages SET title = $3 WHERE kb_id = $1 AND document_id = $2 AND title <> $3";
+        self.transaction.run(sql!(retitle, kb, id, title)).await?;
+
+        let stored: Vec<(String, PassageId)> = self.transaction.all(sql!(PASSAGE_TEXTS, kb, id)).await?;
+        let mut stored: HashMap<_, _> = stored.into_iter().collect();
+        let space = Space::of_passages(kb, embedder);
+        let (mut rows, mut new_vectors) = (vec![], vec![]);
+        for text in passages.iter().filter(|text| stored.remove(*text).is_none()) {
+            let passage = random_id();
+            rows.push(row![passage, kb, id, title, text.as_str()]);
+            new_vectors.extend(vectors.get(text).map(|vector| (passage, space, vector)));
+        }
+        self.transaction
+            .run_rows("INSERT INTO passages (id, kb_id, document_id, title, text)", rows, "")
+            .await?;
+        self.transaction.add_vectors(VectorTable::Passages, new_vectors).await?;
+        let dropped = stored.into_values().map(|passage| row![passage]).collect();
+        self.transaction.run_rows("DELETE FROM passages WHERE id IN (", dropped, ")").await.map(drop)
+    }
+
+    /// Returns whether there was one.
+    pub async fn delete_document(&mut self, id: &DocumentId) -> Result<bool> {
+        Ok(self
+            .transaction
+            .run(sql!("DELETE FROM documents WHERE kb_id = $1 AND id = $2", self.kb, id))
+            .await?
+            > 0)
+    }
+}

@@ -1,0 +1,186 @@
+//! FAQs: intents whose answer and first phrasings are an operator's.
+
+use std::collections::{HashMap, HashSet};
+
+use askonce_core::{
+    answer::Answer,
+    digest::Digest,
+    ids::{EmbedderId, IntentId, KbId, PhrasingId},
+    knowledge::Faq,
+    names::FaqId,
+    question::{Question, QuestionKey},
+    scope::Scope,
+    time::Moment,
+    vector::Vector,
+};
+
+use crate::{
+    Database, Edit, Result, Space, VectorTable, now, random_id,
+    sql::{Json, Link, row, sql},
+};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct StoredFaq {
+    pub intent: IntentId,
+    /// Its id is always set.
+    pub faq: Faq,
+}
+
+impl Database {
+    /// In the order in which they were first saved.
+    pub async fn faqs(&self, kb: KbId) -> Result<Vec<StoredFaq>> {
+        self.reader().faqs(kb).await
+    }
+
+    /// The FAQs' own phrasings that an operator has barred from them.
+    pub async fn barred_literals(&self, kb: KbId) -> Result<Vec<QuestionKey>> {
+        let select = "SELECT p.question_key FROM bars b JOIN phrasings p ON p.intent_id = b.intent_id
+                      AND p.question_key = b.question_key WHERE p.kb_id = $1 AND p.scope = $2";
+        self.reader().all(sql!(select, kb, Scope::CURATED)).await
+    }
+}
+
+impl Edit {
+    pub async fn faqs(&mut self) -> Result<Vec<StoredFaq>> {
+        self.transaction.faqs(self.kb).await
+    }
+
+    /// Makes each FAQ exactly as given, keeping its learned phrasings and bars. A phrasing that another FAQ
+    /// held moves over with its vector; `vectors` are those of the phrasings that are new.
+    pub async fn save_faqs(
+        &mut self,
+        faqs: &[StoredFaq],
+        embedder: &EmbedderId,
+        vectors: &HashMap<QuestionKey, Vector>,
+    ) -> Result<()> {
+        self.save_faq_intents(faqs).await?;
+        self.save_faq_phrasings(faqs, embedder, vectors).await?;
+        self.drop_outranked_phrasings().await
+    }
+
+    async fn save_faq_intents(&mut self, faqs: &[StoredFaq]) -> Result<()> {
+        let last = sql!(
+            "SELECT COALESCE(max(position), 0) FROM intents WHERE kb_id = $1 AND scope = $2",
+            self.kb,
+            Scope::CURATED
+        );
+        let last: i64 = self.transaction.one(last).await?;
+        let (kb, version, revision, at) = (self.kb, self.stamp.version, self.stamp.revision + 1, now());
+        let rows = faqs.iter().zip(last + 1..).map(|(StoredFaq { intent, faq }, position)| {
+            let (id, question) =
+                (faq.id.as_ref().map(FaqId::as_str), faq.questions.first().map(Question::text));
+            let answer = Json(faq.to_answer());
+            let (scope, grounds, never) = (Scope::CURATED, Digest::default(), Moment::NEVER);
+            row![
+                *intent,
+                kb,
+                scope,
+                id,
+                faq.exact_only,
+                question,
+                answer,
+                version,
+                revision,
+                grounds,
+                at,
+                never,
+                position
+            ]
+        });
+        let insert =
+            "INSERT INTO intents (id, kb_id, scope, faq_id, exact_only, question, answer, version, revision,
+                      grounds, made_ms, expires_ms, position)";
+        let upsert = " ON CONFLICT (id) DO UPDATE SET scope = excluded.scope, faq_id = excluded.faq_id,
+                      exact_only = excluded.exact_only, question = excluded.question, answer = excluded.answer,
+                      revision = excluded.revision, made_ms = excluded.made_ms, expires_ms = excluded.expires_ms,
+                      position = CASE WHEN intents.faq_id IS NULL THEN excluded.position ELSE intents.position END,
+                      membership = intents.membership + 1";
+        self.transaction.run_rows(insert, rows.collect(), upsert).await.map(drop)
+    }
+
+    async fn save_faq_phrasings(
+        &mut self,
+        faqs: &[StoredFaq],
+        embedder: &EmbedderId,
+        vectors: &HashMap<QuestionKey, Vector>,
+    ) -> Result<()> {
+        let select = "SELECT question_key, id, intent_id FROM phrasings WHERE kb_id = $1 AND scope = $2";
+        let stored: Vec<(QuestionKey, PhrasingId, IntentId)> =
+            self.transaction.all(sql!(select, self.kb, Scope::CURATED)).await?;
+        let mut stored: HashMap<_, _> =
+            stored.into_iter().map(|(key, id, intent)| (key, (id, intent))).collect();
+        let space = Space::of_phrasings(self.kb, Scope::CURATED, embedder);
+        let (mut rows, mut new_vectors) = (vec![], vec![]);
+        for StoredFaq { intent, faq } in faqs {
+            for (position, question) in faq.questions.iter().enumerate() {
+                let id = stored.remove(&question.key()).map(|(id, _)| id).unwrap_or_else(|| {
+                    let id = random_id();
+                    new_vectors.extend(vectors.get(&question.key()).map(|vector| (id, space, vector)));
+                    PhrasingId(id)
+                });
+                rows.push(row![
+                    id,
+                    self.kb,
+                    *intent,
+                    Scope::CURATED,
+                    question.key(),
+                    question,
+                    true,
+                    position
+                ]);
+            }
+        }
+        let insert =
+            "INSERT INTO phrasings (id, kb_id, intent_id, scope, question_key, text, searchable, position)";
+        let upsert = " ON CONFLICT (id) DO UPDATE SET intent_id = excluded.intent_id, text = excluded.text,
+                      position = excluded.position";
+        self.transaction.run_rows(insert, rows, upsert).await?;
+        self.transaction.add_vectors(VectorTable::Phrasings, new_vectors).await?;
+
+        let saved: HashSet<IntentId> = faqs.iter().map(|faq| faq.intent).collect();
+        let dropped =
+            stored.into_values().filter(|(_, intent)| saved.contains(intent)).map(|(id, _)| row![id]);
+        self.transaction
+            .run_rows("DELETE FROM phrasings WHERE id IN (", dropped.collect(), ")")
+            .await
+            .map(drop)
+    }
+
+    /// A learned twin of an FAQ's phrasing would split the vote, and an `exact_only` FAQ learns nothing.
+    async fn drop_outranked_phrasings(&mut self) -> Result<()> {
+        let delete = "DELETE FROM phrasings WHERE kb_id = $1 AND scope <> $2 AND searchable
+                      AND (question_key IN (SELECT question_key FROM phrasings WHERE kb_id = $1 AND scope = $2)
+                           OR intent_id IN (SELECT id FROM intents WHERE kb_id = $1 AND exact_only))";
+        if self.transaction.run(sql!(delete, self.kb, Scope::CURATED)).await? > 0 {
+            let emptied = "DELETE FROM intents WHERE kb_id = $1 AND faq_id IS NULL
+                           AND NOT EXISTS (SELECT 1 FROM phrasings WHERE intent_id = intents.id)";
+            self.transaction.run(sql!(emptied, self.kb)).await?;
+        }
+        Ok(())
+    }
+}
+
+impl Link<'_> {
+    /// One statement, so that it sees one state of the knowledge base.
+    async fn faqs(&mut self, kb: KbId) -> Result<Vec<StoredFaq>> {
+        let select = "SELECT i.id, i.faq_id, i.exact_only, CASE WHEN p.position = 0 THEN i.answer ELSE 'null' END, p.text
+                      FROM intents i JOIN phrasings p ON p.intent_id = i.id
+                      WHERE i.kb_id = $1 AND i.scope = $2 AND p.scope = $2 ORDER BY i.position, i.id, p.position";
+        type Head = (IntentId, Option<FaqId>, bool);
+        let rows: Vec<(Head, Json<Option<Answer>>, Question)> =
+            self.all(sql!(select, kb, Scope::CURATED)).await?;
+        let mut faqs: Vec<StoredFaq> = vec![];
+        for ((intent, id, exact_only), Json(answer), question) in rows {
+            if let Some(Answer { text, action, .. }) = answer {
+                faqs.push(StoredFaq {
+                    intent,
+                    faq: Faq { id, questions: vec![], answer: text, action, exact_only },
+                });
+            }
+            if let Some(last) = faqs.last_mut().filter(|last| last.intent == intent) {
+                last.faq.questions.push(question);
+            }
+        }
+        Ok(faqs)
+    }
+}

@@ -1,0 +1,219 @@
+//! Intents and their answers.
+
+use std::sync::Arc;
+
+use askonce_core::{
+    answer::Answer,
+    digest::Digest,
+    ids::{IntentId, KbId, PhrasingId},
+    names::FaqId,
+    question::{Question, QuestionKey},
+    scope::{ExactKey, Scope},
+    time::Moment,
+};
+
+use crate::{
+    Database, Result, now,
+    sql::{FromRow, Json, Link, Row, row, sql},
+};
+
+const COLUMNS: &str = "i.id, i.scope, i.faq_id, i.exact_only, i.question, i.answer, i.version, i.revision,
+                       i.grounds, i.made_ms, i.expires_ms, i.membership, i.audits_owed";
+
+#[derive(Clone, Debug)]
+pub struct Intent {
+    pub id: IntentId,
+    pub scope: Scope,
+    pub faq: Option<FaqMark>,
+    /// The canonical question: the one that `answer` was made for.
+    pub question: Question,
+    pub answer: Arc<Answer>,
+    pub made: Made,
+    /// Raised whenever its phrasings change, so that what is derived from them can be cached.
+    pub membership: i64,
+    /// How many more of its hits are audited at a raised rate.
+    pub audits_owed: i64,
+}
+
+#[derive(Clone, Debug)]
+pub struct FaqMark {
+    pub id: FaqId,
+    pub exact_only: bool,
+}
+
+/// The state of things when an answer's fill began, or when an FAQ was last edited.
+#[derive(Clone, Copy, Debug)]
+pub struct Made {
+    pub version: i64,
+    pub revision: i64,
+    /// Stands for all that the origin was given besides the question.
+    pub grounds: Digest,
+    pub at: Moment,
+    pub expires: Moment,
+}
+
+/// An intent as it stands for one question.
+#[derive(Clone, Debug)]
+pub struct Candidate {
+    pub intent: Intent,
+    pub barred: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Phrasing {
+    pub id: PhrasingId,
+    pub intent: IntentId,
+    /// Where it was learned, or the curated scope for an FAQ's own.
+    pub scope: Scope,
+    pub question: Question,
+}
+
+impl Phrasing {
+    pub(crate) const COLUMNS: &str = "i.id, i.intent_id, i.scope, i.text";
+
+    pub fn is_curated(&self) -> bool {
+        self.scope == Scope::CURATED
+    }
+}
+
+impl FromRow for Intent {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        let (id, scope) = row.take()?;
+        let (faq_id, exact_only): (Option<FaqId>, bool) = row.take()?;
+        Ok(Self {
+            id,
+            scope,
+            faq: faq_id.map(|id| FaqMark { id, exact_only }),
+            question: row.take()?,
+            answer: row.take::<Json<_>>()?.0,
+            made: Made {
+                version: row.take()?,
+                revision: row.take()?,
+                grounds: row.take()?,
+                at: row.take()?,
+                expires: row.take()?,
+            },
+            membership: row.take()?,
+            audits_owed: row.take()?,
+        })
+    }
+}
+
+impl FromRow for Phrasing {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        Ok(Self { id: row.take()?, intent: row.take()?, scope: row.take()?, question: row.take()? })
+    }
+}
+
+impl Database {
+    /// The intent that holds this very question.
+    pub async fn intent_of(&self, key: ExactKey) -> Result<Option<Intent>> {
+        let select = format!(
+            "SELECT {COLUMNS} FROM phrasings p JOIN intents i ON i.id = p.intent_id
+             WHERE p.kb_id = $1 AND p.question_key = $2 AND p.scope = $3"
+        );
+        self.reader().first(sql!(select, key.kb, key.question, key.scope)).await
+    }
+
+    /// Follows merges: a generated intent shares its id with the phrasing that founded it.
+    pub async fn intent(&self, kb: KbId, id: IntentId) -> Result<Option<Intent>> {
+        self.reader().intent(kb, id).await
+    }
+
+    pub async fn candidate(
+        &self,
+        kb: KbId,
+        id: IntentId,
+        question: QuestionKey,
+    ) -> Result<Option<Candidate>> {
+        let select = format!(
+            "SELECT {COLUMNS}, EXISTS (SELECT 1 FROM bars WHERE intent_id = i.id AND question_key = $3)
+             FROM intents i WHERE i.id = $2 AND i.kb_id = $1"
+        );
+        let found = self.reader().first(sql!(select, kb, id, question)).await?;
+        Ok(found.map(|(intent, barred)| Candidate { intent, barred }))
+    }
+
+    /// Most served first, each with its hits and its number of phrasings.
+    pub async fn intents(&self, kb: KbId, limit: u32, offset: u32) -> Result<Vec<(Intent, i64, i64)>> {
+        let select = format!(
+            "SELECT {COLUMNS}, COALESCE(h.hits, 0) AS hits, (SELECT count(*) FROM phrasings WHERE intent_id = i.id)
+             FROM intents i LEFT JOIN intent_hits h ON h.intent_id = i.id WHERE i.kb_id = $1
+             ORDER BY hits DESC, i.id LIMIT $2 OFFSET $3"
+        );
+        self.reader().all(sql!(select, kb, limit, offset)).await
+    }
+
+    /// An FAQ's own phrasings in their order, then the learned ones, oldest first.
+    pub async fn phrasings(&self, intent: IntentId, limit: u32) -> Result<Vec<Phrasing>> {
+        let columns = Phrasing::COLUMNS;
+        let select =
+            format!("SELECT {columns} FROM phrasings i WHERE intent_id = $1 ORDER BY position, id LIMIT $2");
+        self.reader().all(sql!(select, intent, limit)).await
+    }
+
+    /// Gives a generated intent a new answer, unless it has a later one or another canonical question by now.
+    pub async fn replace_answer(
+        &self,
+        intent: &Intent,
+        answer: &Answer,
+        made: Made,
+        audits_owed: i64,
+    ) -> Result<bool> {
+        let update =
+            "UPDATE intents SET answer = $3, version = $4, revision = $5, grounds = $6, made_ms = $7,
+                      expires_ms = $8, audits_owed = $9
+                      WHERE id = $1 AND question = $2 AND faq_id IS NULL AND version <= $4 AND revision <= $5
+                      AND (version < $4 OR revision < $5 OR made_ms <= $7)";
+        let Made { version, revision, grounds, at, expires } = made;
+        let question = &intent.question;
+        let statement = sql!(
+            update,
+            intent.id,
+            question,
+            Json(answer),
+            version,
+            revision,
+            grounds,
+            at,
+            expires,
+            audits_owed
+        );
+        Ok(self.writer().run(statement).await? > 0)
+    }
+
+    /// Records that the answer, as it was read, still holds at `revision`.
+    pub async fn restamp(&self, intent: &Intent, revision: i64) -> Result<()> {
+        let update = "UPDATE intents SET revision = $3 WHERE id = $1 AND made_ms = $2 AND revision < $3 AND faq_id IS NULL";
+        self.writer().run(sql!(update, intent.id, intent.made.at, revision)).await.map(drop)
+    }
+
+    /// Changes the audits owed by `change`, keeping them between zero and `most`.
+    pub async fn owe_audits(&self, intent: IntentId, change: i64, most: i64) -> Result<()> {
+        let update = "UPDATE intents SET audits_owed = audits_owed + $2
+                      WHERE id = $1 AND audits_owed + $2 >= 0 AND ($2 < 0 OR audits_owed + $2 <= $3)";
+        self.writer().run(sql!(update, intent, change, most)).await.map(drop)
+    }
+
+    pub async fn count_intent_hits(&self, mut hits: Vec<(IntentId, i64)>) -> Result<()> {
+        // In one order on every instance, so that two of these cannot deadlock.
+        hits.sort_unstable();
+        let at = now();
+        let rows = hits.into_iter().map(|(intent, hits)| row![intent, hits, at]).collect();
+        let upsert = " ON CONFLICT (intent_id) DO UPDATE SET hits = intent_hits.hits + excluded.hits, last_ms = excluded.last_ms";
+        self.writer()
+            .run_rows("INSERT INTO intent_hits (intent_id, hits, last_ms)", rows, upsert)
+            .await
+            .map(drop)
+    }
+}
+
+impl Link<'_> {
+    pub(crate) async fn intent(&mut self, kb: KbId, id: IntentId) -> Result<Option<Intent>> {
+        let select = format!(
+            "SELECT {COLUMNS} FROM intents i WHERE i.kb_id = $1 AND i.id =
+             COALESCE((SELECT id FROM intents WHERE id = $2), (SELECT intent_id FROM phrasings WHERE id = $2))"
+        );
+        self.first(sql!(select, kb, id)).await
+    }
+}

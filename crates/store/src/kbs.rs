@@ -1,0 +1,66 @@
+//! Knowledge bases and their settings.
+
+use askonce_core::{fence::Stamp, ids::KbId, knowledge::Settings, names::KbName};
+
+use crate::{
+    Database, Edit, Result, Tick,
+    changes::announce,
+    random_id,
+    sql::{FromRow, Json, Row, sql},
+};
+
+#[derive(Clone, Debug)]
+pub struct Kb {
+    pub id: KbId,
+    pub name: KbName,
+    pub settings: Settings,
+    pub stamp: Stamp,
+}
+
+impl FromRow for Kb {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        Ok(Self {
+            id: row.take()?,
+            name: row.take()?,
+            settings: row.take::<Json<_>>()?.0,
+            stamp: row.take()?,
+        })
+    }
+}
+
+impl FromRow for Stamp {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        Ok(Self { version: row.take()?, revision: row.take()?, change: row.take()? })
+    }
+}
+
+impl Database {
+    pub async fn kbs(&self) -> Result<Vec<Kb>> {
+        self.control().all(sql!("SELECT id, name, settings, version, revision, last_change FROM kbs")).await
+    }
+
+    /// `None` if the name is taken.
+    pub async fn create_kb(&self, name: &KbName, settings: &Settings) -> Result<Option<Tick>> {
+        let insert = "INSERT INTO kbs (id, name, settings, version, revision, last_change)
+                      VALUES ($1, $2, $3, 1, 0, 0) ON CONFLICT DO NOTHING";
+        let mut transaction = self.writer().begin().await?;
+        if transaction.run(sql!(insert, random_id(), name, Json(settings))).await? == 0 {
+            return Ok(None);
+        }
+        announce(transaction).await.map(Some)
+    }
+
+    pub async fn delete_kb(&self, kb: KbId) -> Result<Tick> {
+        let mut transaction = self.writer().begin().await?;
+        transaction.run(sql!("DELETE FROM kbs WHERE id = $1", kb)).await?;
+        announce(transaction).await
+    }
+}
+
+impl Edit {
+    /// Returns whether they differ from the stored ones.
+    pub async fn save_settings(&mut self, settings: &Settings) -> Result<bool> {
+        let update = "UPDATE kbs SET settings = $2 WHERE id = $1 AND settings <> $2";
+        Ok(self.transaction.run(sql!(update, self.kb, Json(settings))).await? > 0)
+    }
+}

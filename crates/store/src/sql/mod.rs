@@ -1,0 +1,169 @@
+//! Runs one SQL text on either database. Values always travel as parameters.
+
+mod values;
+
+use std::{borrow::Cow, fmt::Write, time::Duration};
+
+use half::f16;
+use pgvector::HalfVector;
+use sqlx::{
+    AssertSqlSafe, Executor, PgPool, Postgres, Sqlite, SqlitePool, postgres::PgRow, sqlite::SqliteRow,
+};
+use tokio::time::timeout;
+
+pub(crate) use self::values::{FromRow, Json, Row, Value};
+use crate::Result;
+
+/// No statement may take longer. Questions wait far less, under a deadline of their own.
+pub(crate) const STATEMENT_DEADLINE: Duration = Duration::from_secs(60);
+
+/// Rows in one multi-row statement. SQLite's cost for numbered parameters grows with their square.
+const BATCH_ROWS: usize = 100;
+
+pub(crate) struct Statement {
+    text: Cow<'static, str>,
+    values: Vec<Value>,
+}
+
+/// `sql!(text, first, second)` binds `$1` and `$2`.
+macro_rules! sql {
+    ($text:expr $(, $value:expr)* $(,)?) => {
+        $crate::sql::Statement::new($text, $crate::sql::row![$($value),*])
+    };
+}
+macro_rules! row {
+    ($($value:expr),* $(,)?) => { vec![$($crate::sql::Value::from($value)),*] };
+}
+pub(crate) use {row, sql};
+
+impl Statement {
+    pub fn new(text: impl Into<Cow<'static, str>>, values: Vec<Value>) -> Self {
+        Self { text: text.into(), values }
+    }
+
+    /// Appends `VALUES (…), (…)` and then `tail`, numbering on from the values already bound.
+    pub fn with_rows(mut self, rows: impl IntoIterator<Item = Vec<Value>>, tail: &str) -> Self {
+        let text = self.text.to_mut();
+        for (index, row) in rows.into_iter().enumerate() {
+            text.push_str(if index == 0 { " VALUES " } else { ", " });
+            for (column, value) in row.into_iter().enumerate() {
+                self.values.push(value);
+                let _ = write!(text, "{}${}", if column == 0 { "(" } else { ", " }, self.values.len());
+            }
+            text.push(')');
+        }
+        text.push_str(tail);
+        self
+    }
+
+    fn for_postgres(self) -> sqlx::query::Query<'static, Postgres, sqlx::postgres::PgArguments> {
+        self.values.into_iter().fold(sqlx::query(AssertSqlSafe(self.text)), |query, value| match value {
+            Value::Integer(value) => query.bind(value),
+            Value::Boolean(value) => query.bind(value),
+            Value::Text(value) => query.bind(value),
+            Value::Bytes(value) => query.bind(value),
+            Value::Vector(value) => query.bind(HalfVector::from_f32_slice(value.as_slice())),
+        })
+    }
+
+    fn for_sqlite(self) -> sqlx::query::Query<'static, Sqlite, sqlx::sqlite::SqliteArguments> {
+        self.values.into_iter().fold(sqlx::query(AssertSqlSafe(self.text)), |query, value| match value {
+            Value::Integer(value) => query.bind(value),
+            Value::Boolean(value) => query.bind(value),
+            Value::Text(value) => query.bind(value),
+            Value::Bytes(value) => query.bind(value),
+            Value::Vector(value) => {
+                let halves = value.as_slice().iter().flat_map(|&value| f16::from_f32(value).to_le_bytes());
+                query.bind(halves.collect::<Vec<u8>>())
+            }
+        })
+    }
+}
+
+/// Somewhere to run statements: a pool, or an open transaction that rolls back if dropped.
+pub(crate) enum Link<'a> {
+    Postgres(&'a PgPool),
+    Sqlite(&'a SqlitePool),
+    PostgresTransaction(sqlx::Transaction<'static, Postgres>),
+    SqliteTransaction(sqlx::Transaction<'static, Sqlite>),
+}
+
+impl Link<'_> {
+    pub async fn begin(self) -> Result<Link<'static>> {
+        Ok(match self {
+            Self::Postgres(pool) => {
+                Link::PostgresTransaction(timeout(STATEMENT_DEADLINE, pool.begin()).await??)
+            }
+            Self::Sqlite(pool) => Link::SqliteTransaction(timeout(STATEMENT_DEADLINE, pool.begin()).await??),
+            Self::PostgresTransaction(open) => Link::PostgresTransaction(open),
+            Self::SqliteTransaction(open) => Link::SqliteTransaction(open),
+        })
+    }
+
+    pub async fn commit(self) -> Result<()> {
+        match self {
+            Self::PostgresTransaction(open) => timeout(STATEMENT_DEADLINE, open.commit()).await??,
+            Self::SqliteTransaction(open) => timeout(STATEMENT_DEADLINE, open.commit()).await??,
+            Self::Postgres(_) | Self::Sqlite(_) => {}
+        }
+        Ok(())
+    }
+
+    pub fn is_postgres(&self) -> bool {
+        matches!(self, Self::Postgres(_) | Self::PostgresTransaction(_))
+    }
+
+    /// Returns how many rows were changed.
+    pub async fn run(&mut self, statement: Statement) -> Result<u64> {
+        let postgres = |done: sqlx::postgres::PgQueryResult| done.rows_affected();
+        let sqlite = |done: sqlx::sqlite::SqliteQueryResult| done.rows_affected();
+        let changed = async {
+            match self {
+                Self::Postgres(pool) => pool.execute(statement.for_postgres()).await.map(postgres),
+                Self::Sqlite(pool) => pool.execute(statement.for_sqlite()).await.map(sqlite),
+                Self::PostgresTransaction(open) => open.execute(statement.for_postgres()).await.map(postgres),
+                Self::SqliteTransaction(open) => open.execute(statement.for_sqlite()).await.map(sqlite),
+            }
+        };
+        Ok(timeout(STATEMENT_DEADLINE, changed).await??)
+    }
+
+    /// Runs `head VALUES … tail` over all of `rows`, a batch at a time.
+    pub async fn run_rows(&mut self, head: &str, rows: Vec<Vec<Value>>, tail: &str) -> Result<u64> {
+        let mut rows = rows.into_iter();
+        let mut changed = 0;
+        while rows.len() > 0 {
+            let statement = sql!(head.to_owned()).with_rows(rows.by_ref().take(BATCH_ROWS), tail);
+            changed += self.run(statement).await?;
+        }
+        Ok(changed)
+    }
+
+    pub async fn all<T: FromRow>(&mut self, statement: Statement) -> Result<Vec<T>> {
+        self.rows(statement).await?.iter_mut().map(T::from_row).collect()
+    }
+
+    pub async fn first<T: FromRow>(&mut self, statement: Statement) -> Result<Option<T>> {
+        self.rows(statement).await?.first_mut().map(T::from_row).transpose()
+    }
+
+    pub async fn one<T: FromRow>(&mut self, statement: Statement) -> Result<T> {
+        self.first(statement).await?.ok_or(sqlx::Error::RowNotFound.into())
+    }
+
+    async fn rows(&mut self, statement: Statement) -> Result<Vec<Row>> {
+        let postgres = |rows: Vec<PgRow>| rows.into_iter().map(Row::from).collect();
+        let sqlite = |rows: Vec<SqliteRow>| rows.into_iter().map(Row::from).collect();
+        let rows = async {
+            match self {
+                Self::Postgres(pool) => pool.fetch_all(statement.for_postgres()).await.map(postgres),
+                Self::Sqlite(pool) => pool.fetch_all(statement.for_sqlite()).await.map(sqlite),
+                Self::PostgresTransaction(open) => {
+                    open.fetch_all(statement.for_postgres()).await.map(postgres)
+                }
+                Self::SqliteTransaction(open) => open.fetch_all(statement.for_sqlite()).await.map(sqlite),
+            }
+        };
+        Ok(timeout(STATEMENT_DEADLINE, rows).await??)
+    }
+}

@@ -1,0 +1,198 @@
+-- Ids are random 63-bit integers. Columns ending in _ms count milliseconds since 1970, UTC.
+CREATE EXTENSION IF NOT EXISTS vector;
+
+CREATE TABLE secrets (
+    name  TEXT PRIMARY KEY,
+    value BYTEA NOT NULL
+);
+
+CREATE TABLE kbs (
+    id          BIGINT PRIMARY KEY,
+    name        TEXT NOT NULL UNIQUE,
+    settings    TEXT NOT NULL,
+    version     BIGINT NOT NULL,
+    revision    BIGINT NOT NULL,
+    last_change BIGINT NOT NULL
+);
+
+CREATE TABLE changes (
+    kb_id    BIGINT NOT NULL REFERENCES kbs ON DELETE CASCADE,
+    number   BIGINT NOT NULL,
+    version  BIGINT NOT NULL,
+    revision BIGINT NOT NULL,
+    actor    TEXT NOT NULL,
+    at_ms    BIGINT NOT NULL,
+    change   TEXT NOT NULL,
+    PRIMARY KEY (kb_id, number)
+);
+
+-- One row, raised by every change to any knowledge base, so that a poll reads one number.
+CREATE TABLE fleet (tick BIGINT NOT NULL);
+INSERT INTO fleet VALUES (0);
+
+CREATE TABLE instances (
+    id          BIGINT PRIMARY KEY,
+    seen_tick   BIGINT NOT NULL,
+    lease_until TIMESTAMPTZ NOT NULL
+);
+
+-- An FAQ if faq_id is set, else a generated answer.
+CREATE TABLE intents (
+    id          BIGINT PRIMARY KEY,
+    kb_id       BIGINT NOT NULL REFERENCES kbs ON DELETE CASCADE,
+    scope       BYTEA NOT NULL,
+    faq_id      TEXT,
+    exact_only  BOOLEAN NOT NULL,
+    question    TEXT NOT NULL,
+    answer      TEXT NOT NULL,
+    version     BIGINT NOT NULL,
+    revision    BIGINT NOT NULL,
+    grounds     BYTEA NOT NULL,
+    made_ms     BIGINT NOT NULL,
+    expires_ms  BIGINT NOT NULL,
+    position    BIGINT NOT NULL DEFAULT 0,
+    membership  BIGINT NOT NULL DEFAULT 0,
+    audits_owed BIGINT NOT NULL DEFAULT 0,
+    UNIQUE (kb_id, faq_id)
+);
+CREATE INDEX intents_by_scope ON intents (kb_id, scope);
+
+CREATE TABLE intent_hits (
+    intent_id BIGINT PRIMARY KEY,
+    hits      BIGINT NOT NULL,
+    last_ms   BIGINT NOT NULL
+);
+
+CREATE TABLE phrasings (
+    id           BIGINT PRIMARY KEY,
+    kb_id        BIGINT NOT NULL,
+    intent_id    BIGINT NOT NULL REFERENCES intents ON DELETE CASCADE,
+    scope        BYTEA NOT NULL,
+    question_key BYTEA NOT NULL,
+    text         TEXT NOT NULL,
+    searchable   BOOLEAN NOT NULL,
+    -- An FAQ's own phrasings count up from 0; a learned one has the time it was stored.
+    position     BIGINT NOT NULL,
+    UNIQUE (kb_id, question_key, scope)
+);
+CREATE INDEX phrasings_by_intent ON phrasings (intent_id);
+
+CREATE TABLE bars (
+    intent_id    BIGINT NOT NULL REFERENCES intents ON DELETE CASCADE,
+    question_key BYTEA NOT NULL,
+    PRIMARY KEY (intent_id, question_key)
+);
+
+CREATE TABLE documents (
+    kb_id    BIGINT NOT NULL REFERENCES kbs ON DELETE CASCADE,
+    id       TEXT NOT NULL,
+    title    TEXT NOT NULL,
+    text     TEXT NOT NULL,
+    saved_ms BIGINT NOT NULL,
+    PRIMARY KEY (kb_id, id)
+);
+
+CREATE TABLE passages (
+    id          BIGINT PRIMARY KEY,
+    kb_id       BIGINT NOT NULL,
+    document_id TEXT NOT NULL,
+    title       TEXT NOT NULL,
+    text        TEXT NOT NULL,
+    FOREIGN KEY (kb_id, document_id) REFERENCES documents ON DELETE CASCADE
+);
+CREATE INDEX passages_by_document ON passages (kb_id, document_id);
+
+CREATE TABLE embedders (
+    id      BIGINT PRIMARY KEY,
+    name    TEXT NOT NULL,
+    used_ms BIGINT NOT NULL
+);
+
+-- A space is one scope of one knowledge base under one embedder. No index spans two spaces: a small one
+-- is scanned exactly, and the gateway gives each large one a partial HNSW index of its own.
+CREATE TABLE phrasing_vectors (
+    item_id   BIGINT NOT NULL REFERENCES phrasings ON DELETE CASCADE,
+    embedder  BIGINT NOT NULL,
+    space     BIGINT NOT NULL,
+    embedding HALFVEC NOT NULL,
+    PRIMARY KEY (item_id, embedder)
+);
+CREATE INDEX phrasing_vectors_by_space ON phrasing_vectors (space);
+
+CREATE TABLE passage_vectors (
+    item_id   BIGINT NOT NULL REFERENCES passages ON DELETE CASCADE,
+    embedder  BIGINT NOT NULL,
+    space     BIGINT NOT NULL,
+    embedding HALFVEC NOT NULL,
+    PRIMARY KEY (item_id, embedder)
+);
+CREATE INDEX passage_vectors_by_space ON passage_vectors (space);
+
+-- The scopes that hold searchable phrasings, each with how to ask its origin again.
+CREATE TABLE scopes (
+    kb_id   BIGINT NOT NULL REFERENCES kbs ON DELETE CASCADE,
+    scope   BYTEA NOT NULL,
+    recipe  TEXT NOT NULL,
+    used_ms BIGINT NOT NULL,
+    PRIMARY KEY (kb_id, scope)
+);
+
+CREATE TABLE observations (
+    number      BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    kb_id       BIGINT NOT NULL REFERENCES kbs ON DELETE CASCADE,
+    scope       BYTEA NOT NULL,
+    embedder    BIGINT NOT NULL,
+    observation TEXT NOT NULL
+);
+CREATE INDEX observations_by_scope ON observations (kb_id, scope, embedder, number);
+
+CREATE TABLE calibrations (
+    kb_id       BIGINT NOT NULL REFERENCES kbs ON DELETE CASCADE,
+    scope       BYTEA NOT NULL,
+    embedder    BIGINT NOT NULL,
+    calibration TEXT NOT NULL,
+    fitted_ms   BIGINT NOT NULL,
+    PRIMARY KEY (kb_id, scope, embedder)
+);
+
+CREATE TABLE counters (
+    kb_id     BIGINT NOT NULL REFERENCES kbs ON DELETE CASCADE,
+    name      TEXT NOT NULL,
+    period_ms BIGINT NOT NULL,
+    value     BIGINT NOT NULL,
+    PRIMARY KEY (kb_id, name, period_ms)
+);
+
+-- The ledger outlives knowledge bases, so it names them. Money is in billionths; NULL is unpriced.
+CREATE TABLE llm_usage (
+    id                  BIGINT PRIMARY KEY,
+    at_ms               BIGINT NOT NULL,
+    kb                  TEXT NOT NULL,
+    key_name            TEXT NOT NULL,
+    request_id          TEXT,
+    purpose             TEXT NOT NULL,
+    model               TEXT NOT NULL,
+    input_tokens        BIGINT NOT NULL,
+    cached_input_tokens BIGINT NOT NULL,
+    output_tokens       BIGINT NOT NULL,
+    reasoning_tokens    BIGINT NOT NULL,
+    estimated           BOOLEAN NOT NULL,
+    input_price         BIGINT,
+    cached_input_price  BIGINT,
+    output_price        BIGINT,
+    cost                BIGINT,
+    latency_ms          BIGINT NOT NULL,
+    outcome             TEXT NOT NULL
+);
+CREATE INDEX llm_usage_by_time ON llm_usage (at_ms);
+
+CREATE TABLE hit_counts (
+    at_ms        BIGINT NOT NULL,
+    kb           TEXT NOT NULL,
+    key_name     TEXT NOT NULL,
+    tier         TEXT NOT NULL,
+    hits         BIGINT NOT NULL,
+    curated_hits BIGINT NOT NULL,
+    avoided      BIGINT NOT NULL,
+    PRIMARY KEY (at_ms, kb, key_name, tier)
+);
