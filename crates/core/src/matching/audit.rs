@@ -1,0 +1,61 @@
+//! What audits of served hits have shown.
+
+use serde::{Deserialize, Serialize};
+
+/// How far a scope's budget has been checked against its own traffic.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    /// There is no origin to audit with, so the budget rests on the fit alone.
+    Unverified,
+    /// Too few audits so far: more hits are audited.
+    Probation,
+    /// Enough audits, and they do not contradict the budget.
+    Confirmed,
+    /// Audits found more wrong answers than the budget allows, so fewer hits are served.
+    Tightened,
+}
+
+impl Standing {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Unverified => "unverified",
+            Self::Probation => "probation",
+            Self::Confirmed => "confirmed",
+            Self::Tightened => "tightened",
+        }
+    }
+}
+
+/// The wrong share among a scope's recent audits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct AuditedRate {
+    pub audits: u32,
+    pub wrong: u32,
+}
+
+impl AuditedRate {
+    /// `None` before the first audit.
+    pub fn share(self) -> Option<f32> {
+        (self.audits > 0).then(|| self.wrong as f32 / self.audits as f32)
+    }
+
+    /// The 95% Wilson interval of the share.
+    pub fn interval(self) -> (f32, f32) {
+        self.wilson(1.96)
+    }
+
+    /// The share is at least this, with 80% confidence.
+    pub(super) fn lower_bound(self) -> f32 {
+        self.wilson(0.84).0
+    }
+
+    fn wilson(self, z: f32) -> (f32, f32) {
+        let Some(share) = self.share() else { return (0.0, 1.0) };
+        let audits = self.audits as f32;
+        let centre = share + z * z / (2.0 * audits);
+        let reach = z * (share * (1.0 - share) / audits + (z / (2.0 * audits)).powi(2)).sqrt();
+        let scale = 1.0 + z * z / audits;
+        (((centre - reach) / scale).max(0.0), ((centre + reach) / scale).min(1.0))
+    }
+}

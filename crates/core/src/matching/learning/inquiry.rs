@@ -1,0 +1,147 @@
+//! Asking the judge which stored intents have a new answer, and asking again where its word surprises.
+//!
+//! A judge errs a few times in a hundred. Taken at its word, that alone would use up the budget and
+//! split intents into duplicates that divide the vote.
+
+use std::cmp::Reverse;
+
+use crate::{ids::IntentId, matching::Share};
+
+/// How many of a vote's leaders the judge is asked about.
+pub const CANDIDATES: usize = 3;
+
+/// With this share of the vote, an intent is expected to have the answer.
+const EXPECTED: f32 = 0.3;
+
+/// One of the vote's leaders, as it is stored now.
+#[derive(Clone, Copy, Debug)]
+pub struct Candidate {
+    pub share: Share,
+    pub is_faq: bool,
+    pub phrasings: usize,
+}
+
+/// Whether an intent's answer says the same as the new one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Opinion {
+    Same,
+    Different,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Step {
+    /// Ask the judge about these in one call, and [`Inquiry::hear`] each opinion. A second opinion should
+    /// be asked in other words or another order, and never answered from a cache.
+    Ask {
+        intents: Vec<IntentId>,
+        second_opinion: bool,
+    },
+    Done(Lesson),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Lesson {
+    /// The intent that the phrasing joins. `None`: it founds its own.
+    pub home: Option<IntentId>,
+    /// Duplicates to merge into `home`. Never an FAQ.
+    pub absorb: Vec<IntentId>,
+    /// The first candidate has the answer: the label of this question's observation.
+    pub top_was_right: bool,
+}
+
+#[derive(Clone, Debug)]
+struct Case {
+    candidate: Candidate,
+    opinion: Option<Opinion>,
+    is_final: bool,
+}
+
+/// If a reply of the judge's cannot be read, drop the inquiry: it is no evidence.
+#[derive(Clone, Debug)]
+pub struct Inquiry {
+    cases: Vec<Case>,
+    is_audit: bool,
+}
+
+impl Inquiry {
+    /// `candidates` come best first. Only the first [`CANDIDATES`] count.
+    pub fn after_miss(candidates: impl IntoIterator<Item = Candidate>) -> Self {
+        let mut cases: Vec<Case> = Vec::new();
+        for candidate in candidates.into_iter().take(CANDIDATES) {
+            // Two leaders may have been merged since the vote.
+            match cases.iter_mut().find(|case| case.intent() == candidate.share.intent) {
+                Some(case) => case.candidate.share.weight += candidate.share.weight,
+                None => cases.push(Case { candidate, opinion: None, is_final: false }),
+            }
+        }
+        Self { cases, is_audit: false }
+    }
+
+    /// The first candidate is the one that was served. The others are asked about only if it was wrong.
+    pub fn after_hit(candidates: impl IntoIterator<Item = Candidate>) -> Self {
+        Self { is_audit: true, ..Self::after_miss(candidates) }
+    }
+
+    /// Records what needs no judge: the texts are identical, or the model named the FAQ.
+    pub fn settle(&mut self, intent: IntentId, opinion: Opinion) {
+        for case in self.cases.iter_mut().filter(|case| case.intent() == intent) {
+            (case.opinion, case.is_final) = (Some(opinion), true);
+        }
+    }
+
+    /// Records the judge's opinion. A second one stands, since it was asked because the first was unlikely.
+    pub fn hear(&mut self, intent: IntentId, opinion: Opinion) {
+        for case in self.cases.iter_mut().filter(|case| case.intent() == intent && !case.is_final) {
+            case.is_final = case.opinion.replace(opinion).is_some();
+        }
+    }
+
+    pub fn next_step(&self) -> Step {
+        let served_stands = self.is_audit && self.cases.first().is_some_and(|top| !top.is_surely_different());
+        let cases = if served_stands { &self.cases[..1] } else { &self.cases[..] };
+        let matches: Vec<&Case> = cases.iter().filter(|case| case.is_same()).collect();
+        let intents = |wanted: &dyn Fn(&Case) -> bool| -> Vec<IntentId> {
+            cases.iter().filter(|case| wanted(case)).map(Case::intent).collect()
+        };
+
+        let unheard = intents(&|case| case.opinion.is_none());
+        if !unheard.is_empty() && !matches.iter().any(|case| case.is_final) {
+            return Step::Ask { intents: unheard, second_opinion: false };
+        }
+        let doubted = intents(&|case| {
+            let expected = case.candidate.share.weight >= EXPECTED || served_stands;
+            let surprising = match case.opinion {
+                Some(Opinion::Same) => !expected || matches.len() > 1,
+                Some(Opinion::Different) => expected,
+                None => false,
+            };
+            surprising && !case.is_final
+        });
+        if !doubted.is_empty() {
+            return Step::Ask { intents: doubted, second_opinion: true };
+        }
+
+        let faqs = matches.iter().filter(|case| case.candidate.is_faq);
+        let largest = matches.iter().min_by_key(|case| Reverse(case.candidate.phrasings));
+        let home = faqs.chain(largest).next().map(|case| case.intent());
+        Step::Done(Lesson {
+            home,
+            absorb: intents(&|case| case.is_same() && !case.candidate.is_faq && Some(case.intent()) != home),
+            top_was_right: cases.first().is_some_and(Case::is_same),
+        })
+    }
+}
+
+impl Case {
+    fn intent(&self) -> IntentId {
+        self.candidate.share.intent
+    }
+
+    fn is_same(&self) -> bool {
+        self.opinion == Some(Opinion::Same)
+    }
+
+    fn is_surely_different(&self) -> bool {
+        self.is_final && !self.is_same()
+    }
+}

@@ -1,0 +1,10 @@
+//! What to do with a question once its true answer is known: where it belongs, whether it becomes the
+//! canonical one, and what makes room for it.
+
+mod canonical;
+mod eviction;
+mod inquiry;
+
+pub use canonical::takes_over;
+pub use eviction::{IntentUse, MAX_PHRASINGS, StoredPhrasing, least_useful_intent, least_useful_phrasing};
+pub use inquiry::{CANDIDATES, Candidate, Inquiry, Lesson, Opinion, Step};

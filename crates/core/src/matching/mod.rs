@@ -1,0 +1,24 @@
+//! Deciding whether a question asks what a stored intent answers. `docs/matching.md` gives the method.
+//!
+//! A lookup is [`Vote::take`], [`Assessment::of`], then [`Calibration::decide`]. What the judge later says
+//! goes through [`learning`] and becomes an [`Observation`], from which [`Calibration::fit`] learns.
+
+mod assessment;
+mod audit;
+mod calibration;
+mod cholesky;
+mod comparison;
+mod guard;
+pub mod learning;
+mod logistic;
+mod observation;
+mod profile;
+mod vote;
+
+pub use assessment::Assessment;
+pub use audit::{AuditedRate, Standing};
+pub use calibration::{BadBudget, Budget, Calibration, Refusal, Verdict};
+pub use guard::Guard;
+pub use observation::{Observation, REHEARSAL_NEIGHBOURS, REHEARSED_PHRASINGS, Source, WINDOW, refit_is_due};
+pub use profile::{IntentProfile, Provenance};
+pub use vote::{NEIGHBOURS, Neighbour, Share, Vote};

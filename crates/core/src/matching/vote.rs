@@ -1,0 +1,103 @@
+//! Which intent the nearest phrasings point to: kernel ridge regression over them alone.
+//!
+//! Unlike counting neighbours, it gives many near-copies of a phrasing the weight of one.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::cholesky;
+use crate::{ids::IntentId, text::Wording, vector::Vector};
+
+/// How many of the nearest phrasings vote.
+pub const NEIGHBOURS: usize = 64;
+
+const RIDGE: f64 = 0.1;
+
+/// A stored phrasing near the question.
+#[derive(Clone, Debug)]
+pub struct Neighbour {
+    pub intent: IntentId,
+    pub wording: Arc<Wording>,
+    pub vector: Vector,
+}
+
+/// An intent's part of a vote: near 1 for a sure match, near or below 0 for none.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Share {
+    pub intent: IntentId,
+    pub weight: f32,
+}
+
+/// One neighbour, as the question sees it.
+#[derive(Clone, Debug)]
+pub(super) struct Voter {
+    pub intent: IntentId,
+    pub wording: Arc<Wording>,
+    pub cosine: f32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Vote {
+    shares: Vec<Share>,
+    voters: Vec<Voter>,
+    unexplained: f32,
+}
+
+impl Vote {
+    /// `neighbours` may come in any order. Only the [`NEIGHBOURS`] nearest count.
+    pub fn take(question: &Wording, vector: &Vector, neighbours: &[Neighbour]) -> Self {
+        let mut nearest: Vec<(f32, &Neighbour)> =
+            neighbours.iter().map(|neighbour| (vector.cosine(&neighbour.vector), neighbour)).collect();
+        nearest.sort_by(|a, b| b.0.total_cmp(&a.0));
+        nearest.truncate(NEIGHBOURS);
+
+        let size = nearest.len();
+        let mut matrix = vec![0.0; size * size];
+        for (row, (_, one)) in nearest.iter().enumerate() {
+            for (column, (_, other)) in nearest[..row].iter().enumerate() {
+                matrix[row * size + column] =
+                    kernel(one.vector.cosine(&other.vector), &one.wording, &other.wording);
+            }
+            matrix[row * size + row] = 1.0 + RIDGE;
+        }
+        let likeness: Vec<f64> =
+            nearest.iter().map(|(cosine, neighbour)| kernel(*cosine, question, &neighbour.wording)).collect();
+        let weights = cholesky::solve(matrix, &likeness).unwrap_or_default();
+
+        let mut shares: Vec<Share> = Vec::new();
+        for ((_, neighbour), &weight) in nearest.iter().zip(&weights) {
+            match shares.iter_mut().find(|share| share.intent == neighbour.intent) {
+                Some(share) => share.weight += weight as f32,
+                None => shares.push(Share { intent: neighbour.intent, weight: weight as f32 }),
+            }
+        }
+        shares.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        let voters = nearest
+            .into_iter()
+            .map(|(cosine, near)| Voter { intent: near.intent, wording: near.wording.clone(), cosine })
+            .collect();
+        Self { shares, voters, unexplained: (1.0 - cholesky::dot(&weights, &likeness)) as f32 }
+    }
+
+    /// Every intent among the neighbours, best first.
+    pub fn leaders(&self) -> &[Share] {
+        &self.shares
+    }
+
+    /// Nearest first.
+    pub(super) fn voters(&self) -> &[Voter] {
+        &self.voters
+    }
+
+    /// The part of the question that no mix of the neighbours accounts for, from 0 to 1.
+    pub(super) fn unexplained(&self) -> f32 {
+        self.unexplained
+    }
+}
+
+fn kernel(cosine: f32, one: &Wording, other: &Wording) -> f64 {
+    let meaning = (3.0 * (cosine - 1.0)).exp();
+    let spelling = (1.5 * (one.spelling_similarity(other) - 1.0)).exp();
+    f64::from(0.6 * meaning + 0.4 * spelling)
+}

@@ -1,0 +1,45 @@
+//! Terms from a run of Chinese characters.
+
+use std::sync::LazyLock;
+
+use jieba_rs::Jieba;
+
+use super::{Role, Term, lexicon::Lexicon};
+
+pub(super) const WORDS: &str = include_str!("words/chinese.txt");
+
+static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| Lexicon::read(WORDS));
+static SEGMENTER: LazyLock<Jieba> = LazyLock::new(Jieba::new);
+
+pub(super) fn add_terms(run: &str, terms: &mut Vec<Term>) {
+    // Guessing at unknown words would cut the same characters differently in each sentence.
+    let words: Vec<&str> =
+        SEGMENTER.cut(run, false).into_iter().flat_map(|token| pieces(token.word)).collect();
+    let mut rest = words.as_slice();
+    while let Some(&word) = rest.first() {
+        let (length, usual, role) = LEXICON.phrase(rest, "").unwrap_or((1, word, Role::Content));
+        terms.push(Term::new(usual, role));
+        rest = &rest[length..];
+    }
+}
+
+/// The segmenter's dictionary holds compounds such as 我要 and 什么样. Their grammar is cut off, so that
+/// it is not taken for content.
+fn pieces(word: &str) -> Vec<&str> {
+    if LEXICON.get(word).is_some() {
+        return vec![word];
+    }
+    let is_grammar = |part: &str| LEXICON.get(part).is_some_and(|(_, role)| role <= Role::Function);
+    let is_word = |part: &str| part.chars().nth(1).is_some() && SEGMENTER.has_word(part);
+    let halves = word.char_indices().skip(1).map(|(at, _)| word.split_at(at));
+    for (head, tail) in halves {
+        let personal = ["我", "你", "您"].contains(&head) || ["了", "吗", "呢"].contains(&tail);
+        if personal
+            || (is_word(head) && (is_word(tail) || is_grammar(tail)))
+            || (is_grammar(head) && is_word(tail))
+        {
+            return [pieces(head), pieces(tail)].concat();
+        }
+    }
+    vec![word]
+}

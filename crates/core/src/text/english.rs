@@ -1,0 +1,60 @@
+//! Terms from words that are written with spaces between them. The lists and the stemmer are English;
+//! every word of another language counts as content.
+
+use std::sync::LazyLock;
+
+use rust_stemmers::{Algorithm, Stemmer};
+
+use super::{
+    Role, Term,
+    lexicon::{Lexicon, section},
+};
+
+pub(super) const WORDS: &str = include_str!("words/english.txt");
+
+static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| Lexicon::read(WORDS));
+static PHRASAL_VERBS: LazyLock<Vec<&str>> = LazyLock::new(|| section(WORDS, "phrasal verbs").collect());
+
+const PARTICLES: [&str; 6] = ["on", "off", "in", "out", "up", "down"];
+
+pub(super) fn stem(word: &str) -> String {
+    Stemmer::create(Algorithm::English).stem(word).into_owned()
+}
+
+/// `words` are in lower case and belong to one clause.
+pub(super) fn add_terms(words: &[&str], terms: &mut Vec<Term>) {
+    let words: Vec<&str> = words.iter().map(|word| without_clitic(word)).collect();
+    let mut rest = words.as_slice();
+    let mut awaits_particle = false;
+    while let Some(&word) = rest.first() {
+        let (length, usual, role) = LEXICON.phrase(rest, "_").unwrap_or((1, word, Role::Content));
+        let stem = stem(usual);
+        // "On" is grammar in "on Monday" but the whole point of "turn it on".
+        let term = if awaits_particle && PARTICLES.contains(&word) {
+            awaits_particle = false;
+            Term::new(&format!("-{word}"), Role::Content)
+        } else {
+            awaits_particle |= PHRASAL_VERBS.contains(&stem.as_str());
+            // An inflection has the role of its stem.
+            let inflected =
+                LEXICON.get(&stem).filter(|&(_, of_stem)| of_stem == Role::Light && is_inflected(word));
+            Term::new(&stem, inflected.map_or(role, |(_, of_stem)| of_stem.min(role)))
+        };
+        terms.push(term);
+        rest = &rest[length..];
+    }
+}
+
+fn is_inflected(word: &str) -> bool {
+    ["s", "ed", "ing"].iter().any(|ending| word.ends_with(ending))
+}
+
+fn without_clitic(word: &str) -> &str {
+    if word.ends_with("n't") {
+        return "not";
+    }
+    ["'s", "'m", "'re", "'ve", "'d", "'ll"]
+        .iter()
+        .find_map(|clitic| word.strip_suffix(clitic))
+        .unwrap_or(word)
+}

@@ -1,0 +1,37 @@
+//! A set of character n-grams as a fixed row of bits, because a vote compares two thousand pairs of them.
+
+use std::ops::RangeInclusive;
+
+use super::term::hash;
+
+/// `WORDS` × 64 bits.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Grams<const WORDS: usize> {
+    bits: [u64; WORDS],
+    count: u32,
+}
+
+impl<const WORDS: usize> Grams<WORDS> {
+    const BITS: usize = WORDS * 64;
+
+    pub fn new() -> Self {
+        Self { bits: [0; WORDS], count: 0 }
+    }
+
+    pub fn add(&mut self, characters: &[char], lengths: RangeInclusive<usize>) {
+        for gram in lengths.flat_map(|length| characters.windows(length)) {
+            let bit = (hash(gram.iter().copied()) % Self::BITS as u64) as usize;
+            let (word, mask) = (&mut self.bits[bit / 64], 1 << (bit % 64));
+            self.count += u32::from(*word & mask == 0);
+            *word |= mask;
+        }
+    }
+
+    /// The correlation of the two rows: the sets' cosine, less the overlap that hashing gives by chance.
+    pub fn similarity(&self, other: &Self) -> f32 {
+        let shared: u32 = self.bits.iter().zip(&other.bits).map(|(a, b)| (a & b).count_ones()).sum();
+        let (all, ours, theirs) = (Self::BITS as f32, self.count as f32, other.count as f32);
+        let spread = (ours * (all - ours) * theirs * (all - theirs)).sqrt();
+        if spread == 0.0 { 0.0 } else { (all * shared as f32 - ours * theirs) / spread }
+    }
+}
