@@ -44,6 +44,8 @@ fn digits(tokens: &[Token], at: usize) -> Numeral {
         match next.text {
             "st" | "nd" | "rd" | "th" if next.is_glued() => number.ordinal = true,
             "k" if next.is_glued() => number.value *= 1e3,
+            // In Chinese "5w" is short for 5万. Watts are read the same way, on both sides of a comparison.
+            "w" if next.is_glued() => number.value *= 1e4,
             "千" if next.after().starts_with(['克', '米', '瓦']) => break,
             word => match scale(word) {
                 Some(scale) if word != "十" => number.value *= scale,

@@ -97,7 +97,12 @@ pub(super) fn compare(question: &Form, phrasings: &[&Form]) -> Finding {
 fn compare_value(quantity: &Quantity, question: &Form, phrasings: &[&Form]) -> Finding {
     let known = || phrasings.iter().flat_map(|form| &form.quantities);
     let equal = || known().filter(|other| quantity.equals(other));
-    if equal().next().is_some() {
+    // A phrasing that leaves the unit out does not vouch for one that the others contradict.
+    let is_bare = |other: &Quantity| other.unit.dimension == Dimension::Bare;
+    let contradicted = !is_bare(quantity)
+        && equal().all(is_bare)
+        && known().any(|other| !is_bare(other) && quantity.rivals(other) && other.value == quantity.value);
+    if equal().next().is_some() && !contradicted {
         let bounds = || equal().filter_map(|other| other.bound);
         let reversed = quantity
             .bound

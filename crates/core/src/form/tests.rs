@@ -106,6 +106,7 @@ fn one_quantity_has_many_spellings() {
             ("七天", "７天"),
             ("兩萬五", "2.5万"),
             ("一百零五元", "105块"),
+            ("借三万", "借3w"),
             ("九块九", "9.9元"),
             ("半年", "6个月"),
             ("一个半小时", "90分钟"),
@@ -149,6 +150,12 @@ fn another_value_unit_or_bound_conflicts() {
             ("满100减20", "满20减100"),
         ],
     );
+}
+
+#[test]
+fn a_phrasing_without_a_unit_does_not_clear_another_unit() {
+    assert_eq!(check("send 200", "send 200 euros"), None);
+    assert_eq!(check("send 200 | send $200", "send 200 euros"), Some(Conflict::Quantity));
 }
 
 #[test]
