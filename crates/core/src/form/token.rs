@@ -6,6 +6,7 @@
 use super::lexicon::{CHINESE_GRAMMAR, ENGLISH_GRAMMAR, Lexicon};
 use super::term::Term;
 use crate::normalise::narrow;
+use crate::text::fold_script;
 
 /// Well past the embedder's window, beyond which nothing is matched by meaning.
 const MAX_CHARS: usize = 2_000;
@@ -74,17 +75,12 @@ pub(super) fn fold(text: &str) -> String {
             '−' => folded.push('-'),
             '￥' => folded.push('¥'),
             _ if c.is_whitespace() => folded.push(' '),
-            _ if is_han(c) => folded.push(simplified(c)),
+            // Only Chinese characters go through this: it would also turn 10² into 102.
+            _ if is_han(c) => folded.push_str(&fold_script(c.encode_utf8(&mut [0; 4]))),
             _ => folded.extend(c.to_lowercase()),
         }
     }
     folded
-}
-
-fn simplified(c: char) -> char {
-    const TRADITIONAL: &str = "沒無別嗎麼們這誰幾會請問幫給從將與還個兩萬億後轉換發飛兌為於過內滿減買贈號週時鐘點塊歲層張隻條雙臺種負幣歐鎊噸釐錯線來敗貨開進動見著單費";
-    const SIMPLIFIED: &str = "没无别吗么们这谁几会请问帮给从将与还个两万亿后转换发飞兑为于过内满减买赠号周时钟点块岁层张只条双台种负币欧镑吨厘错线来败货开进动见着单费";
-    TRADITIONAL.find(c).and_then(|at| SIMPLIFIED[at..].chars().next()).unwrap_or(c)
 }
 
 fn is_han(c: char) -> bool {
