@@ -7,7 +7,7 @@ mod error;
 mod local;
 mod remote;
 
-use std::{fmt, sync::Arc};
+use std::{fmt, path::Path, sync::Arc};
 
 use askonce_core::{
     ids::EmbedderId,
@@ -83,6 +83,14 @@ impl Embedder {
     /// As configured.
     pub fn model(&self) -> &str {
         &self.0.model
+    }
+
+    /// Where a local model's files are. A copy of this folder serves as `model` on a machine that is offline.
+    pub fn folder(&self) -> Option<&Path> {
+        match &self.0.backend {
+            Backend::Local(local) => Some(&local.folder),
+            Backend::Remote(_) => None,
+        }
     }
 
     pub fn is_remote(&self) -> bool {

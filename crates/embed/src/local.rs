@@ -13,7 +13,7 @@ mod spec;
 mod tokenizer;
 mod weights;
 
-use std::{io, num::NonZero, sync::Arc, thread};
+use std::{io, num::NonZero, path::PathBuf, sync::Arc, thread};
 
 use askonce_core::{ids::EmbedderId, money::Tokens};
 
@@ -27,6 +27,7 @@ const MOST_DEFAULT_THREADS: usize = 8;
 
 pub(crate) struct Local {
     pub id: EmbedderId,
+    pub folder: PathBuf,
     pub tokenizer: Arc<Tokenizer>,
     pub batch_size: usize,
     pool: Pool,
@@ -57,6 +58,7 @@ impl Local {
         let batch_size = config.batch_size.unwrap_or(DEFAULT_BATCH_SIZE).min(config.queue);
         Ok(Self {
             id: EmbedderId::new(format!("local-{}", &fingerprint.finalize().to_hex()[..16])),
+            folder: files.weights.parent().map(PathBuf::from).unwrap_or_default(),
             pool: Pool::start(bert, Arc::clone(&tokenizer), threads, config.queue)?,
             tokenizer,
             batch_size,

@@ -6,7 +6,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use kitoken::{Definition, InsertionPosition, Kitoken, Model, SpecialTokenKind};
+use kitoken::{Definition, InsertionPosition, Kitoken, Processing};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -95,8 +95,6 @@ pub struct Tokenizer {
     pieces: Kitoken,
     opening: u32,
     closing: u32,
-    /// SentencePiece models were trained with one unknown token for a run of unknown characters.
-    fused_unknown: Option<u32>,
     lower_case: bool,
     prefix: String,
     /// The tokens between the opening and the closing one.
@@ -110,7 +108,10 @@ impl Tokenizer {
         let path = files.vocabulary.path();
         let parsed = Definition::from_tokenizers_slice(&definition);
         drop(definition);
-        let definition = parsed.map_err(|error| LoadError::bad_file(path, error))?;
+        let mut definition = parsed.map_err(|error| LoadError::bad_file(path, error))?;
+        // Many files were saved with a trainer's padding and truncation still switched on.
+        let steps = &mut definition.config.processing;
+        steps.retain(|step| !matches!(step, Processing::Pad { .. } | Processing::Truncate { .. }));
         let inserted_at = |positions: [InsertionPosition; 2]| {
             let template = definition.config.templates.iter().find(|it| positions.contains(&it.position))?;
             definition.specials.iter().find(|it| it.bytes == template.content.as_bytes()).map(|it| it.id)
@@ -118,13 +119,9 @@ impl Tokenizer {
         let (opening, closing) = inserted_at([SequenceStart, SubSequenceStart])
             .zip(inserted_at([SequenceEnd, SubSequenceEnd]))
             .ok_or_else(|| LoadError::Unsupported("puts no special tokens around a text".to_owned()))?;
-        let unknown = definition.specials.iter().find(|it| it.kind == SpecialTokenKind::Unknown);
         let mut tokenizer = Self {
             opening,
             closing,
-            fused_unknown: unknown
-                .filter(|_| matches!(definition.model, Model::Unigram { .. }))
-                .map(|it| it.id),
             lower_case: files.spec.lower_case,
             prefix: prefix.to_owned(),
             room: files.spec.max_tokens.saturating_sub(2),
@@ -167,9 +164,6 @@ impl Tokenizer {
     fn split(&self, text: &str) -> Result<Vec<u32>, EmbedError> {
         let text = if self.lower_case { Cow::Owned(text.to_lowercase()) } else { Cow::Borrowed(text) };
         // A customer who types `[SEP]` has typed text, not a control token.
-        let mut ids =
-            self.pieces.encode(text, false).map_err(|error| EmbedError::Encoder(error.to_string()))?;
-        ids.dedup_by(|next, previous| next == previous && Some(*next) == self.fused_unknown);
-        Ok(ids)
+        self.pieces.encode(text, false).map_err(|error| EmbedError::Encoder(error.to_string()))
     }
 }

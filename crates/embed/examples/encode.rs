@@ -1,0 +1,25 @@
+//! `encode [MODEL]` answers each JSON string on stdin with a line of JSON: its vector, its tokens and
+//! the time that `Embedder::embed` took. The scripts in `loadtest/encoder` drive it.
+
+use std::{env, io, time::Instant};
+
+use askonce_embed::{Embedder, EmbeddingConfig, Priority};
+use serde_json::json;
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() -> anyhow::Result<()> {
+    #[allow(deprecated, reason = "the workspace builds no other TLS provider")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let mut config = EmbeddingConfig { threads: Some(1), ..EmbeddingConfig::default() };
+    config.model = env::args().nth(1).unwrap_or(config.model);
+    let embedder = Embedder::load(&config, reqwest::Client::new()).await?;
+    for line in io::stdin().lines() {
+        let text = serde_json::from_str(&line?)?;
+        let started = Instant::now();
+        let embedded = embedder.embed(vec![text], Priority::Question).await?;
+        let seconds = started.elapsed().as_secs_f64();
+        let vector = embedded.embeddings[0].vector.as_slice();
+        println!("{}", json!({"vector": vector, "tokens": embedded.tokens.input, "seconds": seconds}));
+    }
+    Ok(())
+}

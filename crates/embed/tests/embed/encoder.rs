@@ -1,0 +1,129 @@
+//! The default model, and the queues in front of it.
+
+use std::pin::pin;
+
+use askonce_core::vector::Vector;
+use askonce_embed::{
+    EmbedError, Embedder,
+    Priority::{Background, Question},
+};
+use futures_util::{FutureExt, future::join_all};
+use serde::Deserialize;
+use serde_json::json;
+use tokio::sync::OnceCell;
+
+use crate::{embed_one, load, owned};
+
+/// A line of `reference.jsonl`, which `loadtest/encoder/accuracy.py` fills from sentence-transformers.
+#[derive(Deserialize)]
+struct Reference {
+    text: String,
+    tokens: usize,
+    vector: Vec<f32>,
+}
+
+fn references() -> Vec<Reference> {
+    include_str!("../reference.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+async fn default_model() -> &'static Embedder {
+    static EMBEDDER: OnceCell<Embedder> = OnceCell::const_new();
+    EMBEDDER.get_or_init(async || load(json!({"threads": 2})).await.unwrap()).await
+}
+
+/// Fills the window, so that the encoder is busy with it for far longer than a call takes to queue.
+fn passage() -> String {
+    "Parcels leave the warehouse within two working days. ".repeat(20)
+}
+
+#[tokio::test]
+async fn vectors_and_token_counts_are_those_of_sentence_transformers() {
+    let embedder = default_model().await;
+    for Reference { text, tokens, vector } in references() {
+        let embedding = embed_one(embedder, &text).await;
+        let cosine = embedding.vector.cosine(&Vector::normalised(&vector).unwrap());
+        assert!(cosine > 0.995, "{cosine} for {text}");
+        assert_eq!(embedder.count_tokens(&text), tokens, "{text}");
+        assert_eq!(embedding.truncated, tokens > 126, "{text}");
+    }
+}
+
+#[tokio::test]
+async fn a_vector_does_not_depend_on_its_batch() {
+    let embedder = default_model().await;
+    let texts: Vec<_> = references().into_iter().map(|reference| reference.text).collect();
+    let mut alone = Vec::new();
+    for text in &texts {
+        alone.push(embed_one(embedder, text).await);
+    }
+    assert_eq!(embedder.embed(texts.clone(), Background).await.unwrap().embeddings, alone);
+    alone.reverse();
+    assert_eq!(join_all(texts.iter().rev().map(|text| embed_one(embedder, text))).await, alone);
+}
+
+#[tokio::test]
+async fn truncation_begins_one_token_past_the_window() {
+    let embedder = default_model().await;
+    assert_eq!(embedder.window(), 126);
+    let full = embed_one(embedder, &"shop ".repeat(126)).await;
+    assert!(!full.truncated);
+    for words in [127, 200_000] {
+        let long = embedder.embed(vec!["shop ".repeat(words)], Question).await.unwrap();
+        assert_eq!((&long.embeddings[0].vector, long.embeddings[0].truncated), (&full.vector, true));
+        assert_eq!(long.tokens.input, 128);
+    }
+}
+
+#[tokio::test]
+async fn long_texts_with_few_tokens_are_truncated_only_if_some_went_unread() {
+    let embedder = default_model().await;
+    let plain = embed_one(embedder, "hello there").await;
+    assert_eq!(embed_one(embedder, &format!("hello{}there", " ".repeat(50_000))).await, plain);
+    assert_eq!(embed_one(embedder, &format!("{0}hello there{0}", " ".repeat(500_000))).await, plain);
+    assert!(embed_one(embedder, &format!("hello{}there", " ".repeat(500_000))).await.truncated);
+    assert!(embed_one(embedder, &"退".repeat(500_000)).await.truncated);
+}
+
+#[tokio::test]
+async fn typed_control_tokens_are_text() {
+    assert!(default_model().await.count_tokens("</s>") > 1);
+}
+
+#[tokio::test]
+async fn a_call_takes_from_no_texts_to_a_batch() {
+    let embedder = default_model().await;
+    assert_eq!(embedder.embed(Vec::new(), Question).await.unwrap().embeddings, []);
+    let refused = embedder.embed(owned(&["hi"; 65]), Background).await;
+    assert_eq!(refused, Err(EmbedError::TooManyTexts { given: 65, limit: 64 }));
+}
+
+#[tokio::test]
+async fn a_full_queue_sheds_questions_and_holds_back_background_work() {
+    let embedder = load(json!({"threads": 1, "queue": 16})).await.unwrap();
+    assert_eq!(embedder.batch_size(), 16);
+    let batch = |priority| embedder.embed(vec![passage(); 16], priority);
+
+    let mut admitted = Box::pin(batch(Question));
+    assert!(admitted.as_mut().now_or_never().is_none());
+    assert_eq!(batch(Question).await, Err(EmbedError::Overloaded));
+    drop(admitted);
+
+    let mut import = pin!(async { tokio::join!(batch(Background), batch(Background)) });
+    assert!(import.as_mut().now_or_never().is_none());
+    // The withdrawn questions give up their room as soon as the thread comes to them.
+    while embedder.embed(owned(&["hello"]), Question).await == Err(EmbedError::Overloaded) {
+        tokio::task::yield_now().await;
+    }
+    let (first, second) = import.await;
+    assert_eq!((first.unwrap().embeddings.len(), second.unwrap().embeddings.len()), (16, 16));
+}
+
+#[tokio::test]
+async fn a_question_overtakes_background_work() {
+    let embedder = load(json!({"threads": 1})).await.unwrap();
+    tokio::select! {
+        biased;
+        _ = embedder.embed(vec![passage(); 64], Background) => panic!("the question waited for the import"),
+        _ = embed_one(&embedder, "where is my order") => {}
+    }
+}
