@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{Observation, Source};
+
 /// How far a scope's budget has been checked against its own traffic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -35,6 +37,11 @@ pub struct AuditedRate {
 }
 
 impl AuditedRate {
+    pub(super) fn of(observations: &[Observation]) -> Self {
+        let audits = || observations.iter().filter(|seen| matches!(seen.source, Source::Audit { .. }));
+        Self { audits: audits().count() as u32, wrong: audits().filter(|seen| !seen.right).count() as u32 }
+    }
+
     /// `None` before the first audit.
     pub fn share(self) -> Option<f32> {
         (self.audits > 0).then(|| self.wrong as f32 / self.audits as f32)

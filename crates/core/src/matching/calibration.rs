@@ -3,47 +3,28 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Assessment, AuditedRate, Guard, Observation, Source, Standing,
-    assessment::FEATURES,
+    Assessment, AuditedRate, Budget, Guard, Observation, Source, Standing,
+    features::PRIOR,
     logistic::{Example, Weights},
 };
 
-const PRIOR: Weights = Weights([-2.0, 8.0, -6.0, 0.0, 0.0, 0.0, -0.5, 0.0]);
-const SPREAD: [f32; FEATURES] = [2.0; FEATURES];
-const AIM: f32 = 0.6;
+/// The part of the budget that the estimated chances may use up. The rest is for the estimate's own error.
+const AIM: f32 = 0.8;
+/// The same while only an import speaks, whose phrasings are tidier than customers' questions.
+const AIM_UNTRIED: f32 = 0.7;
 const HIGHEST_CUT_OFF: f32 = 0.15;
+/// With this many observations, a scope's evidence overrules the rules of thumb.
+const SEASONED: usize = 150;
+/// How many times the budget a rewording's chance may be in a seasoned scope.
+const REWORDING_LEEWAY: f32 = 1.5;
+/// With this many live observations, an import's count half.
+const IMPORT_HALF_LIFE: f32 = 50.0;
+/// How many unanswerable questions an import is assumed to meet for each answerable one.
+const UNANSWERABLE: f32 = 0.07;
+
 const AUDITS_TO_CONFIRM: u32 = 100;
 const PROBATION_AUDIT_RATE: f32 = 0.3;
 const USUAL_AUDIT_RATE: f32 = 0.03;
-
-/// The share of semantic hits that may be wrong.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
-#[serde(try_from = "f64")]
-pub struct Budget(f64);
-
-#[derive(Debug, thiserror::Error)]
-#[error("a wrong-answer budget is a share between 0 and 1, such as 0.02, not {0}")]
-pub struct BadBudget(f64);
-
-impl Budget {
-    pub fn share(self) -> f64 {
-        self.0
-    }
-}
-
-impl Default for Budget {
-    fn default() -> Self {
-        Self(0.02)
-    }
-}
-
-impl TryFrom<f64> for Budget {
-    type Error = BadBudget;
-
-    fn try_from(share: f64) -> Result<Self, BadBudget> {
-        if (0.0..1.0).contains(&share) { Ok(Self(share)) } else { Err(BadBudget(share)) }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Verdict {
@@ -77,76 +58,85 @@ pub struct Calibration {
     prior: Weights,
     weights: Weights,
     cut_off: f32,
+    rewording_cut_off: f32,
+    heeds_doubts: bool,
     audited: AuditedRate,
 }
 
 impl Calibration {
     pub fn cold(budget: Budget) -> Self {
-        Self {
-            budget,
-            prior: PRIOR,
-            weights: PRIOR,
-            cut_off: budget.0 as f32,
-            audited: AuditedRate::default(),
-        }
+        Self::starting_from(Weights(PRIOR), budget)
     }
 
     /// The start for a new scope of the knowledge base that `self` belongs to. It begins on probation.
     pub fn inherit(&self) -> Self {
-        Self { prior: self.weights, audited: AuditedRate::default(), ..self.clone() }
+        Self { cut_off: self.cut_off, ..Self::starting_from(self.weights, self.budget) }
+    }
+
+    fn starting_from(prior: Weights, budget: Budget) -> Self {
+        let allowed = budget.share() as f32;
+        Self {
+            budget,
+            prior,
+            weights: prior,
+            cut_off: (AIM_UNTRIED * allowed).min(HIGHEST_CUT_OFF),
+            rewording_cut_off: if allowed > 0.0 { 1.0 } else { 0.0 },
+            heeds_doubts: true,
+            audited: AuditedRate::default(),
+        }
     }
 
     /// Fits afresh to all of a scope's observations, in any order. Of `self`, only its start matters.
     pub fn fit(&self, observations: &[Observation], budget: Budget) -> Self {
-        let examples: Vec<Example> = observations
-            .iter()
+        let count = |is: fn(&Observation) -> bool| observations.iter().filter(|seen| is(seen)).count();
+        let live = count(Observation::is_live);
+        let untried = IMPORT_HALF_LIFE / (IMPORT_HALF_LIFE + live as f32);
+        let credit = |source| match source {
+            Source::Miss | Source::Audit { .. } => 1.0,
+            Source::PhrasingLeftOut => untried,
+            Source::IntentLeftOut => untried * UNANSWERABLE,
+        };
+        // What a guard refuses is never served, and its mistakes would be blamed on matches that look alike.
+        let servable = || observations.iter().filter(|seen| seen.assessment.guard.is_none());
+        let examples: Vec<Example> = servable()
             .map(|seen| Example {
                 features: &seen.assessment.features,
                 right: seen.right,
-                weight: if seen.source == Source::IntentLeftOut { 0.1 } else { 1.0 },
+                weight: credit(seen.source).into(),
             })
             .collect();
-        let weights = self.prior.fit(&SPREAD, &examples);
-        let mut audited = AuditedRate::default();
-        for seen in observations.iter().filter(|seen| matches!(seen.source, Source::Audit { .. })) {
-            audited.audits += 1;
-            audited.wrong += u32::from(!seen.right);
+        let mut fitted = Self {
+            weights: self.prior.fit(&examples),
+            heeds_doubts: live < SEASONED,
+            audited: AuditedRate::of(observations),
+            ..Self::starting_from(self.prior, budget)
+        };
+
+        let allowed = budget.share() as f32;
+        let tightening = (allowed / fitted.audited.lower_bound()).min(1.0);
+        let aim = (AIM + (AIM_UNTRIED - AIM) * untried) * allowed * tightening;
+        let traffic = servable().filter(|seen| fitted.guard(&seen.assessment).is_none()).map(|seen| {
+            (fitted.chance_wrong(&seen.assessment), credit(seen.source) * seen.source.questions_represented())
+        });
+        fitted.cut_off = highest_cut_off(traffic.collect(), aim);
+        if live + count(|seen| seen.source == Source::PhrasingLeftOut) >= SEASONED {
+            fitted.rewording_cut_off = REWORDING_LEEWAY * allowed;
         }
-        let mut chances: Vec<(f32, f32)> = observations
-            .iter()
-            .filter(|seen| seen.assessment.guard.is_none())
-            .map(|seen| {
-                let weight = match seen.source {
-                    Source::Audit { rate } => 1.0 / rate.max(0.001),
-                    Source::IntentLeftOut => 0.1,
-                    Source::Miss | Source::PhrasingLeftOut => 1.0,
-                };
-                (weights.chance_wrong(&seen.assessment.features), weight)
-            })
-            .collect();
-        chances.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let allowed = budget.0 as f32;
-        let aim = AIM * allowed * (allowed / audited.lower_bound()).min(1.0);
-        let (mut cut_off, mut excess) = (aim, 0.0);
-        for (chance, weight) in chances {
-            excess += weight * (chance - aim);
-            if excess > 0.0 || chance > HIGHEST_CUT_OFF {
-                break;
-            }
-            cut_off = cut_off.max(chance);
-        }
-        Self { budget, prior: self.prior, weights, cut_off, audited }
+        fitted
     }
 
     pub fn decide(&self, assessment: &Assessment) -> Verdict {
         let chance = self.chance_wrong(assessment);
-        match assessment.guard {
+        let is_likely = chance < self.cut_off || (assessment.is_rewording && chance < self.rewording_cut_off);
+        match self.guard(assessment) {
             Some(guard) => Verdict::Refuse(Refusal::Guard(guard)),
-            None if chance <= self.cut_off || assessment.is_rewording => {
-                Verdict::Serve { confidence: 1.0 - chance }
-            }
+            None if is_likely => Verdict::Serve { confidence: 1.0 - chance },
             None => Verdict::Refuse(Refusal::LowConfidence),
         }
+    }
+
+    fn guard(&self, assessment: &Assessment) -> Option<Guard> {
+        assessment.guard.or(assessment.doubt.filter(|_| self.heeds_doubts))
     }
 
     /// The estimated chance that the vote's winner is the wrong answer, guards aside.
@@ -154,7 +144,7 @@ impl Calibration {
         self.weights.chance_wrong(&assessment.features)
     }
 
-    /// The highest chance of being wrong that is still served.
+    /// Matches with a lower chance of being wrong are served.
     pub fn cut_off(&self) -> f32 {
         self.cut_off
     }
@@ -177,7 +167,7 @@ impl Calibration {
     pub fn standing(&self, can_audit: bool) -> Standing {
         if !can_audit {
             Standing::Unverified
-        } else if f64::from(self.audited.lower_bound()) > self.budget.0 {
+        } else if f64::from(self.audited.lower_bound()) > self.budget.share() {
             Standing::Tightened
         } else if self.audited.audits < AUDITS_TO_CONFIRM {
             Standing::Probation
@@ -185,4 +175,15 @@ impl Calibration {
             Standing::Confirmed
         }
     }
+}
+
+/// The cut-off below which the chances in `traffic`, each with its weight, have a mean of at most `aim`.
+fn highest_cut_off(mut traffic: Vec<(f32, f32)>, aim: f32) -> f32 {
+    traffic.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut excess = 0.0;
+    let affordable = traffic.iter().take_while(|(chance, weight)| {
+        excess += weight * (chance - aim);
+        excess <= 0.0
+    });
+    affordable.map(|&(chance, _)| chance).fold(aim, f32::max).min(HIGHEST_CUT_OFF)
 }

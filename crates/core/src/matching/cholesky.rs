@@ -28,7 +28,7 @@ pub(super) fn solve(mut matrix: Vec<f64>, b: &[f64]) -> Option<Vec<f64>> {
     Some(x)
 }
 
-pub(super) fn dot(left: &[f64], right: &[f64]) -> f64 {
+fn dot(left: &[f64], right: &[f64]) -> f64 {
     left.iter().zip(right).map(|(left, right)| left * right).sum()
 }
 

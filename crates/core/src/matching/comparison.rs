@@ -1,70 +1,120 @@
 //! A question's words against an intent's.
 
 use super::{IntentProfile, Provenance};
-use crate::text::{Role, Term, Wording};
+use crate::text::{Term, Wording, opposites};
 
-pub(super) struct Comparison<'a> {
-    pub phrasings: usize,
-    /// Content words that the intent has never had.
-    pub new_words: Vec<&'a Term>,
-    pub new_light_words: usize,
-    /// Content words that nearly every phrasing has and the question lacks.
-    pub missing_words: usize,
-    /// The fewest content words that any one phrasing has beyond the question's.
-    pub least_surplus: usize,
-    /// Some phrasing has the same content words.
+/// A word in this share of an intent's phrasings belongs to it. A rarer one may just fill a blank.
+const COMMON: f32 = 0.2;
+/// From this similarity of spelling on, two questions are recognisably one sentence.
+const RECOGNISABLE: f32 = 0.5;
+/// How many more words of mere grammar a rewording can take.
+const WORDINESS: usize = 6;
+
+/// How a question differs from one phrasing.
+pub(super) struct Edit {
+    /// Content words of the question's that the phrasing lacks.
+    pub added: usize,
+    /// Content words of the phrasing's that the question lacks.
+    pub dropped: usize,
+    pub drops_a_common_word: bool,
+    /// The phrasing says more than the question, if only in words that carry no content.
+    pub says_more: bool,
     pub is_rewording: bool,
-    /// Some phrasing becomes the question when one or two content words are added or swapped.
-    pub is_small_edit: bool,
-    /// The answer was generated for a question that holds this one and says more.
-    pub is_part_of_canonical: bool,
+    pub spelling: f32,
 }
 
-impl<'a> Comparison<'a> {
-    pub fn of(question: &'a Wording, profile: &IntentProfile) -> Self {
-        let phrasings = profile.phrasings();
-        let is_new = |term: &&Term| !profile.knows(term);
-        let edits: Vec<(usize, usize, f32)> = phrasings
-            .iter()
-            .map(|known| {
-                (surplus(question, known), surplus(known, question), question.spelling_similarity(known))
-            })
-            .collect();
-        let missing_in = |known: &Wording| {
-            known
-                .content()
-                .filter(|term| profile.count(term) * 5 >= phrasings.len() * 4 && !question.says(term))
-                .count()
+impl Edit {
+    fn of(question: &Wording, known: &Wording, profile: &IntentProfile) -> Self {
+        let (added, dropped) = (surplus(question, known), surplus(known, question));
+        let spelling = question.spelling_similarity(known);
+        // The less content there is, the more the small words decide: "use it" is not "get it".
+        let small_words_agree = || match question.content().count() {
+            0 => question.units() == known.units() && spelling > 0.75,
+            1 => question.light().all(|term| known.says(term)),
+            _ => true,
         };
         Self {
-            phrasings: phrasings.len(),
-            new_words: question.content().filter(is_new).collect(),
-            new_light_words: question
-                .terms()
-                .iter()
-                .filter(|term| term.role == Role::Light)
-                .filter(is_new)
-                .count(),
-            missing_words: phrasings.iter().map(|known| missing_in(known)).min().unwrap_or(0),
-            least_surplus: edits.iter().map(|edit| edit.1).min().unwrap_or(0),
-            is_rewording: question.content().next().is_some()
-                && edits.iter().any(|edit| edit.0 + edit.1 == 0),
-            is_small_edit: edits
-                .iter()
-                .any(|&(added, dropped, spelling)| added <= 2 && dropped <= added && spelling > 0.6),
-            is_part_of_canonical: match profile.provenance() {
-                Provenance::Faq => false,
-                Provenance::Generated { canonical } => is_part_of(question, canonical),
-            },
+            added,
+            dropped,
+            drops_a_common_word: known
+                .content()
+                .any(|term| !question.says(term) && profile.share(term) >= COMMON),
+            says_more: dropped > 0 || is_wordier(known, question),
+            is_rewording: added + dropped == 0
+                && question.is_past() == known.is_past()
+                && small_words_agree(),
+            spelling,
         }
     }
 }
 
-/// How many content words `one` has that `other` lacks.
-pub(super) fn surplus(one: &Wording, other: &Wording) -> usize {
-    one.content().filter(|term| !other.says(term)).count()
+pub(super) struct Comparison {
+    /// Content words that the intent has never had.
+    pub new_words: usize,
+    pub new_light_words: usize,
+    /// One of the new words stands where the intent has its opposite.
+    pub has_opposite: bool,
+    /// Of the core content that the question lacks, the largest share of phrasings that has it. 0 if none.
+    pub missing_core: f32,
+    /// One for each phrasing.
+    pub edits: Vec<Edit>,
+    pub is_generated: bool,
+    /// The answer was generated for a question that holds this one and says more.
+    pub is_part_of_canonical: bool,
+}
+
+impl Comparison {
+    pub fn of(question: &Wording, profile: &IntentProfile) -> Self {
+        let is_new = |term: &&Term| !profile.knows(term);
+        let is_replaced = |opposite: &Term| {
+            let had_it =
+                |known: &Wording| known.says(opposite) && question.spelling_similarity(known) > RECOGNISABLE;
+            profile.knows(opposite)
+                && !question.says(opposite)
+                && (profile.share(opposite) >= COMMON
+                    || profile.phrasings().iter().any(|known| had_it(known)))
+        };
+        let missing = profile.core().iter().filter(|(unit, _)| !question.units().contains(unit));
+        let canonical = match profile.provenance() {
+            Provenance::Faq => None,
+            Provenance::Generated { canonical } => Some(canonical),
+        };
+        Self {
+            new_words: question.content().filter(is_new).count(),
+            new_light_words: question.light().filter(is_new).count(),
+            has_opposite: question
+                .content()
+                .filter(is_new)
+                .any(|term| opposites(term).iter().any(is_replaced)),
+            missing_core: missing.map(|&(_, share)| share).fold(0.0, f32::max),
+            edits: profile.phrasings().iter().map(|known| Edit::of(question, known, profile)).collect(),
+            is_generated: canonical.is_some(),
+            is_part_of_canonical: canonical.is_some_and(|canonical| is_part_of(question, canonical)),
+        }
+    }
+
+    /// The fewest content words that any one phrasing has beyond the question's.
+    pub fn least_dropped(&self) -> usize {
+        self.edits.iter().map(|edit| edit.dropped).min().unwrap_or(0)
+    }
+}
+
+pub(super) fn has_same_content(one: &Wording, other: &Wording) -> bool {
+    surplus(one, other) == 0 && surplus(other, one) == 0
 }
 
 pub(super) fn is_part_of(part: &Wording, whole: &Wording) -> bool {
-    surplus(part, whole) == 0 && (surplus(whole, part) > 0 || whole.length() > part.length() + 6)
+    surplus(part, whole) == 0 && (surplus(whole, part) > 0 || is_wordier(whole, part))
+}
+
+/// How many content words `one` has that `other` lacks.
+fn surplus(one: &Wording, other: &Wording) -> usize {
+    one.content().filter(|term| !other.says(term)).count()
+}
+
+/// An instruction can be written without a content word, but hardly without a clause or several words.
+fn is_wordier(one: &Wording, other: &Wording) -> bool {
+    let longer_by = one.length().saturating_sub(other.length());
+    let light = || one.light().filter(|term| !other.says(term)).count();
+    longer_by > WORDINESS || (longer_by > 1 && (one.clauses() > other.clauses() || light() > 1))
 }

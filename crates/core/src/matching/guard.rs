@@ -3,8 +3,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::comparison::Comparison;
+use super::comparison::{Comparison, Edit};
 use crate::form::Conflict;
+
+/// With this many phrasings, an intent has shown enough of its vocabulary for a new word to be mere evidence.
+const WELL_KNOWN: usize = 8;
+const FEW_WORDS: usize = 2;
+/// Of an intent's phrasings.
+const NEARLY_ALL: f32 = 0.8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -38,16 +44,63 @@ impl Guard {
         }
     }
 
+    /// The guard that refuses in any scope.
     pub(super) fn refusing(words: &Comparison) -> Option<Self> {
-        let small = words.phrasings < 8;
-        if !words.new_words.is_empty() && (small || words.is_small_edit) {
+        let has_new_words = words.new_words > 0;
+        if words.has_opposite {
+            Some(Self::Opposite)
+        } else if has_new_words
+            && words.edits.iter().any(|edit| is_swap(edit, words) || is_addition(edit, words))
+        {
             Some(Self::NewWords)
-        } else if words.is_part_of_canonical || words.missing_words > 0 || words.least_surplus > 2 {
+        } else if may_be_steered(words) || (!has_new_words && words.missing_core >= 1.0) {
             Some(Self::UnaskedContent)
         } else {
             None
         }
     }
+
+    /// The guard that refuses while neither the intent nor the scope has shown how rewordings vary.
+    pub(super) fn doubting(words: &Comparison) -> Option<Self> {
+        let least_dropped = words.least_dropped();
+        if words.edits.len() >= WELL_KNOWN {
+            None
+        } else if words.new_words > 0 {
+            Some(Self::NewWords)
+        } else if least_dropped > FEW_WORDS || (least_dropped > 0 && words.missing_core >= NEARLY_ALL) {
+            Some(Self::UnaskedContent)
+        } else {
+            None
+        }
+    }
+}
+
+/// A known phrasing with something else in place of the intent's core: "ship to Mexico" for "ship to Canada".
+fn is_swap(edit: &Edit, words: &Comparison) -> bool {
+    // In a short question, the one word that matters is most of the spelling.
+    let swaps_the_point = edit.added == 1 && edit.dropped == 1 && words.missing_core >= NEARLY_ALL;
+    let least_spelling = if swaps_the_point { 0.4 } else { 0.6 };
+    let is_small = edit.added <= FEW_WORDS && edit.dropped <= FEW_WORDS;
+    is_small && edit.drops_a_common_word && words.missing_core > 0.0 && edit.spelling > least_spelling
+}
+
+/// A known phrasing with something put in: "iPhone 15 Pro" for "iPhone 15".
+fn is_addition(edit: &Edit, words: &Comparison) -> bool {
+    // Several new words may be a second question, and leave less of the spelling in common.
+    let least_spelling = match words.new_words {
+        1 => 0.8,
+        _ if words.edits.len() >= WELL_KNOWN => 0.7,
+        _ => 0.5,
+    };
+    edit.dropped == 0 && edit.spelling > least_spelling
+}
+
+/// A generated answer follows whatever its question told the model. So it is kept from a question that is
+/// plainer than the one it was written for, or than all that are stored, however many variants vouch for it.
+fn may_be_steered(words: &Comparison) -> bool {
+    let is_plainest =
+        words.edits.iter().all(|edit| edit.says_more) && words.edits.iter().any(|edit| edit.added == 0);
+    words.is_generated && (words.is_part_of_canonical || is_plainest || words.least_dropped() > FEW_WORDS)
 }
 
 impl From<Conflict> for Guard {

@@ -2,40 +2,44 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{assessment::FEATURES, cholesky};
+use super::{
+    cholesky,
+    features::{FEATURES, Features},
+};
 
+/// How firmly the prior is held: one over the variance of each weight.
+const PRECISION: f64 = 2.0;
 const MAX_STEPS: usize = 25;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Weights(pub [f32; FEATURES]);
 
 pub(super) struct Example<'a> {
-    pub features: &'a [f32; FEATURES],
+    pub features: &'a Features,
     pub right: bool,
     pub weight: f64,
 }
 
 impl Weights {
-    pub fn chance_wrong(&self, features: &[f32; FEATURES]) -> f32 {
+    pub fn chance_wrong(&self, features: &Features) -> f32 {
         1.0 / (1.0 + self.log_odds(features).exp())
     }
 
-    fn log_odds(&self, features: &[f32; FEATURES]) -> f32 {
-        self.0.iter().zip(features).map(|(weight, feature)| weight * feature).sum()
+    fn log_odds(&self, features: &Features) -> f32 {
+        self.0.iter().zip(features.0).map(|(weight, feature)| weight * feature).sum()
     }
 
-    /// The most probable weights, if each was drawn around `self` with the deviation in `spread`.
-    pub fn fit(&self, spread: &[f32; FEATURES], examples: &[Example]) -> Self {
-        let precision = spread.map(|deviation| f64::from(deviation).powi(-2));
+    /// The most probable weights, if each was drawn around `self` with [`PRECISION`].
+    pub fn fit(&self, examples: &[Example]) -> Self {
         let mut fitted = *self;
-        let mut loss = fitted.loss(self, &precision, examples);
+        let mut loss = fitted.loss(self, examples);
         for _ in 0..MAX_STEPS {
-            let Some(step) = fitted.newton_step(self, &precision, examples) else { break };
+            let Some(step) = fitted.newton_step(self, examples) else { break };
             // A full step overshoots when the evidence contradicts a confident prior.
             let better = (0..12).find_map(|halvings| {
                 let tried =
                     Self(std::array::from_fn(|i| fitted.0[i] + step[i] as f32 * 0.5_f32.powi(halvings)));
-                let tried_loss = tried.loss(self, &precision, examples);
+                let tried_loss = tried.loss(self, examples);
                 (tried_loss < loss - 1e-3).then_some((tried, tried_loss))
             });
             let Some(better) = better else { break };
@@ -44,30 +48,25 @@ impl Weights {
         fitted
     }
 
-    fn loss(&self, prior: &Self, precision: &[f64; FEATURES], examples: &[Example]) -> f64 {
+    fn loss(&self, prior: &Self, examples: &[Example]) -> f64 {
         let surprise = examples.iter().map(|example| {
             let odds = f64::from(self.log_odds(example.features));
             let against = if example.right { -odds } else { odds };
             example.weight * (against.max(0.0) + (-against.abs()).exp().ln_1p())
         });
-        let drift = (0..FEATURES).map(|i| precision[i] * f64::from(self.0[i] - prior.0[i]).powi(2) / 2.0);
+        let drift = (0..FEATURES).map(|i| PRECISION * f64::from(self.0[i] - prior.0[i]).powi(2) / 2.0);
         surprise.chain(drift).sum()
     }
 
-    fn newton_step(
-        &self,
-        prior: &Self,
-        precision: &[f64; FEATURES],
-        examples: &[Example],
-    ) -> Option<Vec<f64>> {
+    fn newton_step(&self, prior: &Self, examples: &[Example]) -> Option<Vec<f64>> {
         let mut slope: [f64; FEATURES] =
-            std::array::from_fn(|i| precision[i] * f64::from(prior.0[i] - self.0[i]));
+            std::array::from_fn(|i| PRECISION * f64::from(prior.0[i] - self.0[i]));
         let mut curvature = vec![0.0; FEATURES * FEATURES];
         for i in 0..FEATURES {
-            curvature[i * FEATURES + i] = precision[i];
+            curvature[i * FEATURES + i] = PRECISION;
         }
         for example in examples {
-            let features = example.features.map(f64::from);
+            let features = example.features.0.map(f64::from);
             let wrong = f64::from(self.chance_wrong(example.features));
             let error = example.weight * if example.right { wrong } else { wrong - 1.0 };
             let variance = example.weight * wrong * (1.0 - wrong);

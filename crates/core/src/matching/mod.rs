@@ -5,9 +5,11 @@
 
 mod assessment;
 mod audit;
+mod budget;
 mod calibration;
 mod cholesky;
 mod comparison;
+mod features;
 mod guard;
 pub mod learning;
 mod logistic;
@@ -17,7 +19,8 @@ mod vote;
 
 pub use assessment::Assessment;
 pub use audit::{AuditedRate, Standing};
-pub use calibration::{BadBudget, Budget, Calibration, Refusal, Verdict};
+pub use budget::{BadBudget, Budget};
+pub use calibration::{Calibration, Refusal, Verdict};
 pub use guard::Guard;
 pub use observation::{Observation, REHEARSAL_NEIGHBOURS, REHEARSED_PHRASINGS, Source, WINDOW, refit_is_due};
 pub use profile::{IntentProfile, Provenance};

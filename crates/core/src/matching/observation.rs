@@ -27,6 +27,16 @@ pub enum Source {
     IntentLeftOut,
 }
 
+impl Source {
+    /// An audit also stands for the hits that were not drawn.
+    pub(super) fn questions_represented(self) -> f32 {
+        match self {
+            Self::Audit { rate } if rate > 0.0 => rate.recip(),
+            _ => 1.0,
+        }
+    }
+}
+
 /// One that cannot be decoded was written by another version, and is to be skipped.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Observation {

@@ -1,11 +1,8 @@
 //! What an intent's phrasings have in common, and how far they vary.
 
-use std::{
-    collections::{HashMap, HashSet},
-    sync::Arc,
-};
+use std::{collections::HashMap, sync::Arc};
 
-use crate::text::{Role, Term, Wording};
+use crate::text::{Term, Unit, Wording};
 
 /// Where an intent's answer came from.
 #[derive(Clone, Debug)]
@@ -22,8 +19,8 @@ pub struct IntentProfile {
     provenance: Provenance,
     phrasings: Vec<Arc<Wording>>,
     /// How many phrasings have each word.
-    counts: HashMap<u64, usize>,
-    characters: HashSet<char>,
+    counts: HashMap<Unit, usize>,
+    core: Vec<(Unit, f32)>,
 }
 
 impl IntentProfile {
@@ -31,14 +28,18 @@ impl IntentProfile {
     pub fn of(provenance: Provenance, phrasings: impl IntoIterator<Item = Arc<Wording>>) -> Self {
         let phrasings: Vec<_> = phrasings.into_iter().collect();
         let mut counts = HashMap::new();
-        let mut characters = HashSet::new();
-        for term in phrasings.iter().flat_map(|phrasing| phrasing.terms()) {
-            *counts.entry(term.id).or_default() += 1;
-            if term.role >= Role::Light {
-                characters.extend(term.characters());
-            }
+        for &unit in phrasings.iter().flat_map(|phrasing| phrasing.units()) {
+            *counts.entry(unit).or_default() += 1;
         }
-        Self { provenance, phrasings, counts, characters }
+        let size = phrasings.len() as f32;
+        let content = phrasings.iter().flat_map(|phrasing| phrasing.content()).flat_map(Term::units);
+        let mut core: Vec<_> = content
+            .map(|unit| (*unit, counts[unit] as f32 / size))
+            .filter(|&(_, share)| share >= 0.5)
+            .collect();
+        core.sort_unstable_by_key(|&(unit, _)| unit);
+        core.dedup();
+        Self { provenance, phrasings, counts, core }
     }
 
     pub(super) fn without(&self, left_out: &Wording) -> Self {
@@ -54,14 +55,18 @@ impl IntentProfile {
         &self.phrasings
     }
 
-    /// How many phrasings have the word.
-    pub(super) fn count(&self, term: &Term) -> usize {
-        self.counts.get(&term.id).copied().unwrap_or(0)
+    /// The share of phrasings that have the word. For Chinese, that have the rarest of its characters.
+    pub(super) fn share(&self, term: &Term) -> f32 {
+        let counts = term.units().iter().map(|unit| self.counts.get(unit).copied().unwrap_or(0));
+        counts.min().unwrap_or(0) as f32 / self.phrasings.len().max(1) as f32
     }
 
-    /// Whether some phrasing has the word, or for Chinese each of its characters.
     pub(super) fn knows(&self, term: &Term) -> bool {
-        self.count(term) > 0
-            || (term.characters().next().is_some() && term.characters().all(|c| self.characters.contains(&c)))
+        self.share(term) > 0.0
+    }
+
+    /// The content that at least half of the phrasings have, each with its share of them.
+    pub(super) fn core(&self) -> &[(Unit, f32)] {
+        &self.core
     }
 }

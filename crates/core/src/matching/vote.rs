@@ -41,7 +41,6 @@ pub(super) struct Voter {
 pub struct Vote {
     shares: Vec<Share>,
     voters: Vec<Voter>,
-    unexplained: f32,
 }
 
 impl Vote {
@@ -77,7 +76,7 @@ impl Vote {
             .into_iter()
             .map(|(cosine, near)| Voter { intent: near.intent, wording: near.wording.clone(), cosine })
             .collect();
-        Self { shares, voters, unexplained: (1.0 - cholesky::dot(&weights, &likeness)) as f32 }
+        Self { shares, voters }
     }
 
     /// Every intent among the neighbours, best first.
@@ -85,19 +84,26 @@ impl Vote {
         &self.shares
     }
 
-    /// Nearest first.
-    pub(super) fn voters(&self) -> &[Voter] {
-        &self.voters
+    /// The neighbours of the first leader.
+    pub(super) fn supporters(&self) -> impl Iterator<Item = &Voter> {
+        self.voters.iter().filter(|voter| self.is_winner(voter.intent))
     }
 
-    /// The part of the question that no mix of the neighbours accounts for, from 0 to 1.
-    pub(super) fn unexplained(&self) -> f32 {
-        self.unexplained
+    /// The neighbours of every other intent.
+    pub(super) fn rivals(&self) -> impl Iterator<Item = &Voter> {
+        self.voters.iter().filter(|voter| !self.is_winner(voter.intent))
+    }
+
+    fn is_winner(&self, intent: IntentId) -> bool {
+        self.shares.first().is_some_and(|share| share.intent == intent)
     }
 }
 
+/// 1 for equal texts and near 0 for unrelated ones, so that even a scope's only intent has to earn its vote.
 fn kernel(cosine: f32, one: &Wording, other: &Wording) -> f64 {
-    let meaning = (3.0 * (cosine - 1.0)).exp();
-    let spelling = (1.5 * (one.spelling_similarity(other) - 1.0)).exp();
-    f64::from(0.6 * meaning + 0.4 * spelling)
+    let curve = |similarity: f32, bend: f32| ((bend * similarity).exp() - 1.0) / (bend.exp() - 1.0);
+    let meaning = curve(cosine, 2.5);
+    let spelling = curve(one.spelling_similarity(other), 1.0);
+    let content = curve(one.content_similarity(other), 1.0);
+    f64::from(0.5 * meaning + 0.3 * spelling + 0.2 * content)
 }

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use jieba_rs::Jieba;
+use pinyin::ToPinyin;
 
 use super::{Role, Term, lexicon::Lexicon};
 
@@ -21,6 +22,12 @@ pub(super) fn add_terms(run: &str, terms: &mut Vec<Term>) {
         terms.push(Term::new(usual, role));
         rest = &rest[length..];
     }
+}
+
+/// A character's syllable without its tone, marked so that it equals no piece of an English word.
+pub(super) fn sound(character: char) -> impl Iterator<Item = char> + Clone {
+    let syllable = character.to_pinyin().map(|sound| sound.plain());
+    [if syllable.is_some() { '~' } else { character }].into_iter().chain(syllable.unwrap_or("").chars())
 }
 
 /// The segmenter's dictionary holds compounds such as 我要 and 什么样. Their grammar is cut off, so that

@@ -18,12 +18,18 @@ impl<const WORDS: usize> Grams<WORDS> {
         Self { bits: [0; WORDS], count: 0 }
     }
 
-    pub fn add(&mut self, characters: &[char], lengths: RangeInclusive<usize>) {
-        for gram in lengths.flat_map(|length| characters.windows(length)) {
-            let bit = (hash(gram.iter().copied()) % Self::BITS as u64) as usize;
-            let (word, mask) = (&mut self.bits[bit / 64], 1 << (bit % 64));
-            self.count += u32::from(*word & mask == 0);
-            *word |= mask;
+    pub fn add(&mut self, gram: impl IntoIterator<Item = char>) {
+        let bit = (hash(gram) % Self::BITS as u64) as usize;
+        let (word, mask) = (&mut self.bits[bit / 64], 1 << (bit % 64));
+        self.count += u32::from(*word & mask == 0);
+        *word |= mask;
+    }
+
+    /// Adds a word's n-grams, counting the space on either side.
+    pub fn add_word(&mut self, word: &str, lengths: RangeInclusive<usize>) {
+        let padded: Vec<char> = [' '].into_iter().chain(word.chars()).chain([' ']).collect();
+        for gram in lengths.flat_map(|length| padded.windows(length)) {
+            self.add(gram.iter().copied());
         }
     }
 

@@ -1,6 +1,8 @@
 //! Everything that matching derives from one question's text.
 
-use super::{Role, Term, chinese, english, fold_script, grams::Grams, script::is_han, term::hash};
+use std::collections::HashSet;
+
+use super::{Role, Term, Unit, chinese, clause, fold_script, grams::Grams, term::hash};
 use crate::form::Form;
 
 /// A question, read once. Traditional and simplified Chinese, case and character width fold together.
@@ -8,10 +10,14 @@ use crate::form::Form;
 pub struct Wording {
     /// Distinct, in the order written, without filler.
     terms: Box<[Term]>,
-    grams: Grams<32>,
-    content_grams: Grams<16>,
+    /// Sorted.
+    units: Box<[Unit]>,
+    spelling: Grams<32>,
+    content: Grams<16>,
     form: Form,
     length: usize,
+    clauses: usize,
+    is_past: bool,
     fingerprint: u64,
 }
 
@@ -19,30 +25,39 @@ impl Wording {
     pub fn of(text: &str) -> Self {
         let folded = fold_script(text);
         let lower = folded.to_lowercase().replace(['’', '‘', '`'], "'");
-        let mut written = Vec::new();
-        let mut grams = Grams::new();
-        for clause in lower.split(ends_clause) {
-            read_clause(clause, &mut written, &mut grams);
-        }
-        written.retain(|term| term.role != Role::Filler);
+        let mut spelling = Grams::new();
+        let clauses: Vec<Vec<Term>> =
+            clause::split(&lower).map(|text| clause::read(text, &mut spelling)).collect();
+        let is_said = |term: &Term| term.role != Role::Filler;
+        let clause_count = clauses.iter().filter(|terms| terms.iter().any(is_said)).count();
 
-        let length = written.len();
-        let mut terms: Vec<Term> = Vec::new();
-        let mut seen = std::collections::HashSet::new();
-        terms.extend(written.into_iter().filter(|term| seen.insert(term.id)));
-        let mut content_grams = Grams::new();
-        for term in terms.iter().filter(|term| term.is_content()) {
-            match term.characters().collect::<Vec<_>>() {
-                han if han.is_empty() => content_grams.add(&padded(&term.stem), 3..=3),
-                han => content_grams.add(&han, 1..=2),
-            }
+        let mut terms: Vec<Term> = clauses.into_iter().flatten().collect();
+        if clause_count == 0 {
+            // A greeting that stands alone is the whole message.
+            terms.iter_mut().for_each(|term| term.role = Role::Content);
         }
+        terms.retain(is_said);
+        let length = terms.len();
+        let mut seen = HashSet::new();
+        terms.retain(|term| seen.insert((term.stem.clone(), term.role)));
+
+        let mut content = Grams::new();
+        for term in &terms {
+            add_grams(term, &mut spelling, &mut content);
+        }
+        let meaningful = terms.iter().filter(|term| term.role >= Role::Light);
+        let mut units: Vec<Unit> = meaningful.flat_map(Term::units).copied().collect();
+        units.sort_unstable();
+        units.dedup();
         Self {
             terms: terms.into(),
-            grams,
-            content_grams,
+            units: units.into(),
+            spelling,
+            content,
             form: Form::of(&folded),
             length,
+            clauses: clause_count,
+            is_past: is_past(&lower),
             fingerprint: hash(lower.chars()),
         }
     }
@@ -52,28 +67,41 @@ impl Wording {
         self.content().map(|term| &*term.stem)
     }
 
-    pub(crate) fn form(&self) -> &Form {
-        &self.form
-    }
-
-    pub(crate) fn terms(&self) -> &[Term] {
-        &self.terms
-    }
-
     pub(crate) fn content(&self) -> impl Iterator<Item = &Term> {
-        self.terms.iter().filter(|term| term.is_content())
+        self.terms.iter().filter(|term| term.role == Role::Content)
+    }
+
+    pub(crate) fn light(&self) -> impl Iterator<Item = &Term> {
+        self.terms.iter().filter(|term| term.role == Role::Light)
+    }
+
+    /// The distinct units of the content and light words.
+    pub(crate) fn units(&self) -> &[Unit] {
+        &self.units
     }
 
     /// Whether the word is here, or for Chinese all of its characters, however they were segmented.
     pub(crate) fn says(&self, term: &Term) -> bool {
-        let has = |c| self.terms.iter().any(|own| own.role >= Role::Light && own.stem.contains(c));
-        self.terms.iter().any(|own| own.id == term.id)
-            || (term.characters().next().is_some() && term.characters().all(has))
+        term.units().iter().all(|unit| self.units.binary_search(unit).is_ok())
+    }
+
+    pub(crate) fn form(&self) -> &Form {
+        &self.form
     }
 
     /// In words, without filler.
     pub(crate) fn length(&self) -> usize {
         self.length
+    }
+
+    /// Those that are more than filler.
+    pub(crate) fn clauses(&self) -> usize {
+        self.clauses
+    }
+
+    /// Whether something has happened already: "my order is cancelled" does not ask how to cancel it.
+    pub(crate) fn is_past(&self) -> bool {
+        self.is_past
     }
 
     pub(crate) fn is_same_text(&self, other: &Self) -> bool {
@@ -82,73 +110,33 @@ impl Wording {
 
     /// How alike the two are spelled, up to 1.
     pub(crate) fn spelling_similarity(&self, other: &Self) -> f32 {
-        self.grams.similarity(&other.grams)
+        self.spelling.similarity(&other.spelling)
     }
 
     /// The same, of the content words alone.
     pub(crate) fn content_similarity(&self, other: &Self) -> f32 {
-        self.content_grams.similarity(&other.content_grams)
+        self.content.similarity(&other.content)
     }
 }
 
-fn ends_clause(c: char) -> bool {
-    matches!(c, '.' | ',' | ';' | ':' | '?' | '!' | '\n' | '。' | '、')
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Class {
-    Han,
-    Letter,
-    Digit,
-    /// Emoji and the like.
-    Symbol,
-    Gap,
-}
-
-impl Class {
-    fn of(c: char) -> Self {
-        match c {
-            _ if is_han(c) => Self::Han,
-            _ if c.is_numeric() => Self::Digit,
-            _ if c.is_alphabetic() || c == '\'' => Self::Letter,
-            '+' | '#' => Self::Symbol,
-            _ if c.is_ascii() || c.is_whitespace() => Self::Gap,
-            '¡' | '¿' | '«' | '·' | '»' | '\u{2010}'..='\u{2027}' | '\u{3000}'..='\u{301f}' => Self::Gap,
-            _ => Self::Symbol,
+/// Chinese is spelled by its terms, so that 如何 is 怎么 and politeness counts for nothing. Its content goes
+/// by sound, because a typo there is nearly always a homophone.
+fn add_grams(term: &Term, spelling: &mut Grams<32>, content: &mut Grams<16>) {
+    let is_content = term.role == Role::Content;
+    if is_content && !term.is_chinese() {
+        content.add_word(&term.stem, 3..=3);
+    }
+    for character in term.stem.chars().filter(|_| term.is_chinese()) {
+        spelling.add([character]);
+        if is_content {
+            let sound = chinese::sound(character);
+            spelling.add(sound.clone());
+            content.add(sound);
         }
     }
 }
 
-fn read_clause(clause: &str, terms: &mut Vec<Term>, grams: &mut Grams<32>) {
-    let characters: Vec<char> = clause.chars().collect();
-    let runs: Vec<(Class, String)> = characters
-        .chunk_by(|&a, &b| Class::of(a) == Class::of(b))
-        .map(|run| (Class::of(run[0]), run.iter().collect()))
-        .collect();
-    let mut spaced = Vec::new();
-    for (class, run) in &runs {
-        let run = run.trim_matches('\'');
-        match class {
-            _ if run.is_empty() => {}
-            Class::Gap => {}
-            Class::Letter | Class::Digit => {
-                grams.add(&padded(run), 2..=4);
-                spaced.push(run);
-            }
-            Class::Han => {
-                english::add_terms(&std::mem::take(&mut spaced), terms);
-                grams.add(&run.chars().collect::<Vec<_>>(), 1..=3);
-                chinese::add_terms(run, terms);
-            }
-            Class::Symbol => terms.extend(run.chars().map(|c| {
-                let role = if c.is_ascii() { Role::Content } else { Role::Light };
-                Term::new(c.encode_utf8(&mut [0; 4]), role)
-            })),
-        }
-    }
-    english::add_terms(&spaced, terms);
-}
-
-fn padded(word: &str) -> Vec<char> {
-    [' '].into_iter().chain(word.chars()).chain([' ']).collect()
+fn is_past(lower: &str) -> bool {
+    let is_participle = |word: &str| word.len() > 4 && word.ends_with("ed") && !word.ends_with("eed");
+    lower.split(|c: char| !c.is_ascii_alphabetic()).any(is_participle) || lower.contains(['了', '已'])
 }
