@@ -6,6 +6,9 @@ use serde_json::Value;
 use super::pooling::Pooling;
 use crate::LoadError;
 
+/// Attention grows with the square of a text's length: past this, one text would hold a thread for seconds.
+const MOST_TOKENS: usize = 512;
+
 /// All that decides a vector, apart from the weights and the vocabulary. It is part of the embedder's id.
 #[derive(Clone, Serialize)]
 pub struct Spec {
@@ -97,7 +100,7 @@ impl Spec {
             Family::Bert | Family::DistilBert => 0,
             Family::Roberta | Family::MpNet => config.pad_token_id.unwrap_or(1).saturating_add(1),
         };
-        let positions = config.max_position_embeddings.saturating_sub(first_position);
+        let positions = config.max_position_embeddings.saturating_sub(first_position).min(MOST_TOKENS);
         Ok(Self {
             family: config.model_type,
             width,
