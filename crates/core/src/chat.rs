@@ -26,7 +26,7 @@ pub enum BadChat {
 }
 
 /// The `askonce` field: what stands in for `messages` in the key.
-#[derive(Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct StandIn {
     question: Question,
@@ -42,7 +42,7 @@ pub enum Admission {
 }
 
 /// A request's body, ready to forward.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct ChatBody {
     fields: Map<String, Value>,
     stand_in: Option<StandIn>,

@@ -2,19 +2,24 @@
 
 use serde::{Serialize, Serializer};
 
+use crate::matching::Refusal;
+
 /// Declares an enum whose variants each have one snake_case word, which is also how they serialise.
 macro_rules! words {
-    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $word:literal,)* }) => {
+    ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident = $word:literal,)*
+        $(; $(#[$nested_doc:meta])* $nested:ident($inner:ty))? }) => {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum $name {
             $($(#[$variant_doc])* $variant,)*
+            $($(#[$nested_doc])* $nested($inner),)?
         }
 
         impl $name {
-            pub const fn word(self) -> &'static str {
+            pub fn word(self) -> &'static str {
                 match self {
                     $(Self::$variant => $word,)*
+                    $(Self::$nested(inner) => <$inner>::as_str(inner),)?
                 }
             }
         }
@@ -50,8 +55,6 @@ words! {
 
         /// Miss: the scope holds no phrasing yet.
         NothingStored = "nothing_stored",
-        /// Miss: the best intent is too likely to be wrong.
-        LowConfidence = "low_confidence",
         /// Miss: an operator barred this question from the best intent.
         Barred = "barred",
         /// Miss: the best intent is an FAQ that is never matched by meaning.
@@ -90,6 +93,9 @@ words! {
         NoQuestion = "no_question",
         /// Bypass: several choices, log probabilities or sound were asked for.
         RichOutput = "rich_output",
+        ;
+        /// Miss: a guard or the cut-off refused the best intent.
+        Refused(Refusal)
     }
 }
 

@@ -194,27 +194,36 @@ impl<'a, 'o> Gateway<'a, 'o> {
     /// Returns whether the judge found the vote's winner right.
     fn learn(&mut self, job: &Job<'a>, label: &Label) -> bool {
         let candidates = job.leaders.iter().map(|&share| self.store.candidate(share));
-        let inquiry = match job.cause {
+        let mut inquiry = match job.cause {
             Cause::Miss(_) => Inquiry::after_miss(candidates),
             Cause::Audit { .. } => Inquiry::after_hit(candidates),
         };
-        let lesson = self.inquire(inquiry, label);
+        let mut lesson = self.inquire(&mut inquiry, label);
         let own = match job.cause {
             Cause::Miss(own) => own,
             Cause::Audit { .. } if lesson.top_was_right => None,
             Cause::Audit { .. } => self.store_origins_answer(job.question, &job.wording),
         };
+        let takes_over =
+            |home: &IntentId| own.is_some() && learning::takes_over(&job.wording, &self.store.profile(*home));
+        let taken_over = lesson.home.filter(takes_over);
+        if let Some(home) = taken_over {
+            inquiry.confirm(home);
+            lesson = self.inquire(&mut inquiry, label);
+        }
         if let (Some(own), Some(home)) = (own, lesson.home) {
-            let takes_over = learning::takes_over(&job.wording, &self.store.profile(home));
-            self.store.merge(own, home, takes_over);
+            self.store.merge(own, home, taken_over == Some(home));
             for duplicate in lesson.absorb {
-                self.store.merge(duplicate, home, false);
+                let canonical = self.store.canonical(duplicate);
+                let takes_over =
+                    canonical.is_some_and(|it| learning::takes_over(&it, &self.store.profile(home)));
+                self.store.merge(duplicate, home, takes_over);
             }
         }
         lesson.top_was_right
     }
 
-    fn inquire(&mut self, mut inquiry: Inquiry, label: &Label) -> Lesson {
+    fn inquire(&mut self, inquiry: &mut Inquiry, label: &Label) -> Lesson {
         loop {
             match inquiry.next_step() {
                 Step::Done(lesson) => return lesson,

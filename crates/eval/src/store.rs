@@ -114,6 +114,11 @@ impl<'a> Store<'a> {
         &self.intent(intent).label
     }
 
+    /// `None` for an FAQ.
+    pub fn canonical(&self, intent: IntentId) -> Option<Arc<Wording>> {
+        self.intent(intent).canonical.map(|index| self.phrasings[index].wording.clone())
+    }
+
     /// A vote's leader as it is stored now, after any merges.
     pub fn candidate(&self, mut share: Share) -> Candidate {
         while let Some(into) = self.intent(share.intent).merged_into {

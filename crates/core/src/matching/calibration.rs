@@ -187,3 +187,15 @@ fn highest_cut_off(mut traffic: Vec<(f32, f32)>, aim: f32) -> f32 {
     });
     affordable.map(|&(chance, _)| chance).fold(aim, f32::max).min(HIGHEST_CUT_OFF)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sure_hits_pay_for_less_sure_ones_up_to_a_ceiling() {
+        let cut_off =
+            |sure_hits| highest_cut_off(vec![(0.2, 1.0), (0.05, 1.0), (0.0, sure_hits), (0.1, 1.0)], 0.01);
+        assert_eq!([1.0, 5.0, 14.0, 1000.0].map(cut_off), [0.01, 0.05, 0.1, HIGHEST_CUT_OFF]);
+    }
+}

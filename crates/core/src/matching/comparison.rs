@@ -115,6 +115,7 @@ fn surplus(one: &Wording, other: &Wording) -> usize {
 /// An instruction can be written without a content word, but hardly without a clause or several words.
 fn is_wordier(one: &Wording, other: &Wording) -> bool {
     let longer_by = one.length().saturating_sub(other.length());
-    let light = || one.light().filter(|term| !other.says(term)).count();
-    longer_by > WORDINESS || (longer_by > 1 && (one.clauses() > other.clauses() || light() > 1))
+    let light = one.light().filter(|term| !other.says(term)).count();
+    let has_own_clause = one.clauses() > other.clauses() && (light > 0 || longer_by > 1);
+    longer_by > WORDINESS || light > 1 || has_own_clause
 }

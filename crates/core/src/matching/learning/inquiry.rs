@@ -12,6 +12,8 @@ pub const CANDIDATES: usize = 3;
 
 /// With this share of the vote, an intent is expected to have the answer.
 const EXPECTED: f32 = 0.3;
+/// With this share, one "same" is enough. A phrasing in the wrong intent goes on drawing its likes there.
+const SURE: f32 = 0.6;
 
 /// One of the vote's leaders, as it is stored now.
 #[derive(Clone, Copy, Debug)]
@@ -54,6 +56,7 @@ struct Case {
     candidate: Candidate,
     opinion: Option<Opinion>,
     is_final: bool,
+    needs_confirming: bool,
 }
 
 /// If a reply of the judge's cannot be read, drop the inquiry: it is no evidence.
@@ -71,7 +74,9 @@ impl Inquiry {
             // Two leaders may have been merged since the vote.
             match cases.iter_mut().find(|case| case.intent() == candidate.share.intent) {
                 Some(case) => case.candidate.share.weight += candidate.share.weight,
-                None => cases.push(Case { candidate, opinion: None, is_final: false }),
+                None => {
+                    cases.push(Case { candidate, opinion: None, is_final: false, needs_confirming: false })
+                }
             }
         }
         Self { cases, is_audit: false }
@@ -96,6 +101,15 @@ impl Inquiry {
         }
     }
 
+    /// Asks for a second opinion on this intent however expected the first was, unless it has had one.
+    ///
+    /// Do this before a phrasing takes over as canonical: one slip there gives a whole intent the wrong answer.
+    pub fn confirm(&mut self, intent: IntentId) {
+        for case in self.cases.iter_mut().filter(|case| case.intent() == intent) {
+            case.needs_confirming = true;
+        }
+    }
+
     pub fn next_step(&self) -> Step {
         let served_stands = self.is_audit && self.cases.first().is_some_and(|top| !top.is_surely_different());
         let cases = if served_stands { &self.cases[..1] } else { &self.cases[..] };
@@ -109,13 +123,13 @@ impl Inquiry {
             return Step::Ask { intents: unheard, second_opinion: false };
         }
         let doubted = intents(&|case| {
-            let expected = case.candidate.share.weight >= EXPECTED || served_stands;
+            let has = |share: f32| case.candidate.share.weight >= share || served_stands;
             let surprising = match case.opinion {
-                Some(Opinion::Same) => !expected || matches.len() > 1,
-                Some(Opinion::Different) => expected,
+                Some(Opinion::Same) => !has(SURE) || matches.len() > 1,
+                Some(Opinion::Different) => has(EXPECTED),
                 None => false,
             };
-            surprising && !case.is_final
+            (surprising || case.needs_confirming) && !case.is_final
         });
         if !doubted.is_empty() {
             return Step::Ask { intents: doubted, second_opinion: true };
