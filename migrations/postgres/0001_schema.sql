@@ -82,6 +82,7 @@ CREATE TABLE bars (
     question_key BYTEA NOT NULL,
     PRIMARY KEY (intent_id, question_key)
 );
+CREATE INDEX bars_by_question ON bars (question_key);
 
 CREATE TABLE documents (
     kb_id    BIGINT NOT NULL REFERENCES kbs ON DELETE CASCADE,

@@ -75,6 +75,7 @@ CREATE TABLE bars (
     question_key BLOB NOT NULL,
     PRIMARY KEY (intent_id, question_key)
 );
+CREATE INDEX bars_by_question ON bars (question_key);
 
 CREATE TABLE documents (
     kb_id    INTEGER NOT NULL REFERENCES kbs ON DELETE CASCADE,

@@ -8,6 +8,8 @@ use crate::{Database, Result, now, sql::sql};
 pub enum Counter {
     /// Calls made for judging and audits in the current hour.
     LearningCalls,
+    /// New answers that were word for word a stored one.
+    RepeatedAnswers,
     ShadowRequests,
     /// Of those, the ones that the cache would have answered.
     ShadowHits,
@@ -22,6 +24,7 @@ impl Counter {
     fn row(self) -> (&'static str, Moment) {
         let name = match self {
             Self::LearningCalls => return ("learning_calls", this_hour()),
+            Self::RepeatedAnswers => "repeated_answers",
             Self::ShadowRequests => "shadow_requests",
             Self::ShadowHits => "shadow_hits",
             Self::ShadowSaved => "shadow_saved",

@@ -10,10 +10,6 @@ use crate::{Database, Edit, Result, now, sql::sql};
 /// The most that one round evicts, which bounds its transaction and its row in the change log.
 const ROUND: i64 = 1_000;
 
-/// A hit counts like having been used this much later, for up to `COUNTED_HITS` hits.
-const HIT_WORTH_MS: i64 = 3_600_000;
-const COUNTED_HITS: i64 = 24 * 30;
-
 #[derive(Clone, Copy, Debug)]
 pub struct Caps {
     pub intents: u32,
@@ -38,13 +34,13 @@ impl Database {
         let excess = link.one::<i64>(sql!(generated, kb, Scope::CURATED)).await? - i64::from(caps.intents);
         let mut intents = vec![];
         if excess > 0 {
-            let least_useful = format!(
-                "SELECT i.id FROM intents i LEFT JOIN intent_hits h ON h.intent_id = i.id WHERE i.kb_id = $1 AND i.faq_id IS NULL
-                 ORDER BY COALESCE(h.last_ms, i.made_ms) + {HIT_WORTH_MS} * (
-                     (SELECT count(*) FROM phrasings WHERE intent_id = i.id)
-                     + CASE WHEN h.hits > {COUNTED_HITS} THEN {COUNTED_HITS} ELSE COALESCE(h.hits, 0) END) LIMIT $2"
-            );
-            intents = link.all(sql!(least_useful, kb, excess.min(ROUND))).await?;
+            // Rarely asked, and long ago. The hour keeps a burst of one-off questions from pushing out an
+            // intent that is asked daily.
+            let least_useful = "SELECT i.id FROM intents i LEFT JOIN intent_hits h ON h.intent_id = i.id
+                WHERE i.kb_id = $1 AND i.faq_id IS NULL
+                ORDER BY (COALESCE(h.hits, 0) + (SELECT count(*) FROM phrasings WHERE intent_id = i.id)) * 1e9
+                         / (abs($3 - COALESCE(h.last_ms, i.made_ms)) + 3600000) LIMIT $2";
+            intents = link.all(sql!(least_useful, kb, excess.min(ROUND), now())).await?;
         }
         Ok((!intents.is_empty() || !scopes.is_empty()).then_some(Crowded { intents, scopes }))
     }

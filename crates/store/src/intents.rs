@@ -5,16 +5,18 @@ use std::sync::Arc;
 use askonce_core::{
     answer::Answer,
     digest::Digest,
-    ids::{IntentId, KbId, PhrasingId},
+    ids::{EmbedderId, IntentId, KbId, PhrasingId},
     names::FaqId,
     question::{Question, QuestionKey},
     scope::{ExactKey, Scope},
     time::Moment,
+    vector::Vector,
 };
 
 use crate::{
     Database, Result, now,
     sql::{FromRow, Json, Link, Row, row, sql},
+    vectors::embedder_number,
 };
 
 const COLUMNS: &str = "i.id, i.scope, i.faq_id, i.exact_only, i.question, i.answer, i.version, i.revision,
@@ -152,6 +154,43 @@ impl Database {
         self.reader().all(sql!(select, intent, limit)).await
     }
 
+    pub async fn count_phrasings(&self, intent: IntentId) -> Result<usize> {
+        let count: i64 =
+            self.reader().one(sql!("SELECT count(*) FROM phrasings WHERE intent_id = $1", intent)).await?;
+        Ok(usize::try_from(count).unwrap_or(0))
+    }
+
+    /// The text behind a key, if it is a stored phrasing.
+    pub async fn question(&self, key: ExactKey) -> Result<Option<Question>> {
+        let select = "SELECT text FROM phrasings WHERE kb_id = $1 AND question_key = $2 AND scope = $3";
+        self.reader().first(sql!(select, key.kb, key.question, key.scope)).await
+    }
+
+    /// An intent's searchable phrasings, with their vectors under `embedder`.
+    pub async fn embedded_phrasings(
+        &self,
+        intent: IntentId,
+        embedder: &EmbedderId,
+    ) -> Result<Vec<(Phrasing, Vector)>> {
+        let select = format!("{} WHERE i.intent_id = $2 ORDER BY i.position, i.id", select_embedded());
+        self.reader().all(sql!(select, embedder_number(embedder), intent)).await
+    }
+
+    /// Up to `limit` of the FAQs' own phrasings, FAQ by FAQ, with their vectors under `embedder`.
+    pub async fn curated_phrasings(
+        &self,
+        kb: KbId,
+        embedder: &EmbedderId,
+        limit: usize,
+    ) -> Result<Vec<(Phrasing, Vector)>> {
+        let select = format!(
+            "{} JOIN intents f ON f.id = i.intent_id WHERE i.kb_id = $2 AND i.scope = $3
+             ORDER BY f.position, i.position LIMIT $4",
+            select_embedded()
+        );
+        self.reader().all(sql!(select, embedder_number(embedder), kb, Scope::CURATED, limit)).await
+    }
+
     /// Gives a generated intent a new answer, unless it has a later one or another canonical question by now.
     pub async fn replace_answer(
         &self,
@@ -206,6 +245,13 @@ impl Database {
             .await
             .map(drop)
     }
+}
+
+fn select_embedded() -> String {
+    let columns = Phrasing::COLUMNS;
+    format!(
+        "SELECT {columns}, v.embedding FROM phrasings i JOIN phrasing_vectors v ON v.item_id = i.id AND v.embedder = $1"
+    )
 }
 
 impl Link<'_> {

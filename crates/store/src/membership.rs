@@ -74,15 +74,33 @@ impl Database {
         Ok(placed)
     }
 
-    /// Drops learned phrasings that an intent has no room for.
-    pub async fn drop_phrasings(&self, kb: KbId, intent: IntentId, phrasings: &[PhrasingId]) -> Result<()> {
+    /// Drops learned phrasings from an intent. Their copies stand.
+    pub async fn drop_phrasings(
+        &self,
+        kb: KbId,
+        intent: IntentId,
+        phrasings: &[(Scope, QuestionKey)],
+    ) -> Result<()> {
         let mut transaction = self.writer().begin().await?;
         transaction.lock_intent(kb, intent).await?;
-        for &phrasing in phrasings {
-            let delete = "DELETE FROM phrasings WHERE id = $1 AND intent_id = $2 AND scope <> $3";
-            transaction.run(sql!(delete, phrasing, intent, Scope::CURATED)).await?;
+        for &(scope, question) in phrasings.iter().filter(|(scope, _)| *scope != Scope::CURATED) {
+            let delete = "DELETE FROM phrasings WHERE intent_id = $1 AND scope = $2 AND question_key = $3";
+            transaction.run(sql!(delete, intent, scope, question)).await?;
         }
         transaction.commit().await
+    }
+
+    /// Deletes a generated intent whose copies are void already.
+    pub async fn retire(&self, intent: IntentId) -> Result<()> {
+        self.writer()
+            .run(sql!("DELETE FROM intents WHERE id = $1 AND faq_id IS NULL", intent))
+            .await
+            .map(drop)
+    }
+
+    /// The intents that a question is barred from, in any knowledge base.
+    pub async fn bars(&self, question: QuestionKey) -> Result<Vec<IntentId>> {
+        self.reader().all(sql!("SELECT intent_id FROM bars WHERE question_key = $1", question)).await
     }
 
     /// Notes that a scope is in use, and how its origin can be asked again.
@@ -112,12 +130,13 @@ impl Edit {
         self.transaction.merge(self.kb, from, into, take_over).await
     }
 
-    /// Takes a learned question out of an intent. If its answer was made for that question, the answer goes too.
-    pub async fn expel(&mut self, intent: &Intent, question: QuestionKey) -> Result<()> {
+    /// Takes a learned question out of an intent. If its answer was made for that question, the answer goes too,
+    /// and the intent is returned so that its copies can be voided.
+    pub async fn expel(&mut self, intent: &Intent, question: QuestionKey) -> Result<Option<IntentId>> {
         let delete = "DELETE FROM phrasings WHERE intent_id = $1 AND question_key = $2 AND scope <> $3";
         self.transaction.run(sql!(delete, intent.id, question, Scope::CURATED)).await?;
         if intent.faq.is_some() || intent.question.key() != question {
-            return Ok(());
+            return Ok(None);
         }
         let shortest =
             "SELECT text FROM phrasings WHERE intent_id = $1 ORDER BY length(text), position LIMIT 1";
@@ -132,10 +151,12 @@ impl Edit {
             }
             None => sql!("DELETE FROM intents WHERE id = $1", intent.id),
         };
-        self.transaction.run(statement).await.map(drop)
+        self.transaction.run(statement).await?;
+        Ok(Some(intent.id))
     }
 
-    pub async fn bar(&mut self, intent: &Intent, question: QuestionKey) -> Result<()> {
+    /// As [`Self::expel`], for good.
+    pub async fn bar(&mut self, intent: &Intent, question: QuestionKey) -> Result<Option<IntentId>> {
         let insert = "INSERT INTO bars (intent_id, question_key) VALUES ($1, $2) ON CONFLICT DO NOTHING";
         self.transaction.run(sql!(insert, intent.id, question)).await?;
         self.expel(intent, question).await

@@ -23,7 +23,9 @@ const FULL: usize = 100_000;
 const DELETED: usize = 1_000;
 const DIMENSIONS: usize = 384;
 const NEIGHBOURS: usize = 64;
-const SEARCHES: usize = 20;
+const SEARCHES: usize = 100;
+/// Vectors are stored as half floats, which cannot order cosines that are closer than this.
+const TIE: f32 = 1e-4;
 
 #[tokio::test]
 async fn sqlite_finds_the_right_rows_in_a_crowd() {
@@ -67,7 +69,7 @@ async fn on_postgres(size: usize) {
     let by_graph = scans(&mut observer, "phrasing_vectors_hnsw_%").await;
     let by_space = scans(&mut observer, "phrasing_vectors_by_space").await;
     assert!(by_graph >= 2 * SEARCHES, "only {by_graph} searches used the HNSW index");
-    assert!(by_space < SEARCHES / 2, "{by_space} searches read a whole space");
+    assert!(by_space < SEARCHES / 10, "{by_space} searches read a whole space");
 }
 
 async fn search_in_a_crowd(database: &Database, size: usize) {
@@ -198,7 +200,8 @@ impl<'a> Tenant<'a> {
             let among =
                 |rows: &[(IntentId, Vector)]| rows.iter().filter(|row| found.contains(&row.0)).count();
             assert_eq!((found.len(), among(&exact)), (NEIGHBOURS, NEIGHBOURS));
-            recalled += among(&exact[..NEIGHBOURS]);
+            let least = question.cosine(&exact[NEIGHBOURS - 1].1) - TIE;
+            recalled += among(&exact[..exact.partition_point(|row| question.cosine(&row.1) >= least)]);
         }
         let recall = recalled as f64 / (NEIGHBOURS * questions.len()) as f64;
         println!("recall {recall:.3} in {} searches of {} rows", questions.len(), self.rows.len());

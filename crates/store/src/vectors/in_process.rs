@@ -9,7 +9,7 @@ use askonce_core::vector::Vector;
 use parking_lot::{Mutex, RwLock};
 use usearch::{Index, IndexOptions, MetricKind, ScalarKind};
 
-use super::{LARGE_SPACE, SEARCH_BREADTH, Space, VectorTable};
+use super::{BUILD_BREADTH, LARGE_SPACE, SEARCH_BREADTH, Space, VectorTable};
 use crate::{
     Result, StoreError,
     sql::{FromRow, Json, Link, sql},
@@ -162,6 +162,7 @@ fn graph(dimensions: usize) -> Result<Index> {
         dimensions,
         metric: MetricKind::IP,
         quantization: ScalarKind::F16,
+        expansion_add: BUILD_BREADTH,
         expansion_search: SEARCH_BREADTH,
         ..IndexOptions::default()
     })

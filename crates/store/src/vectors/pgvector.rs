@@ -7,7 +7,7 @@ use parking_lot::RwLock;
 use sqlx::{AssertSqlSafe, ConnectOptions, Executor, PgConnection, PgPool, postgres::PgConnectOptions};
 use tokio::time::{Duration, timeout};
 
-use super::{LARGE_SPACE, SEARCH_BREADTH, Space, VectorTable};
+use super::{BUILD_BREADTH, LARGE_SPACE, SEARCH_BREADTH, Space, VectorTable};
 use crate::{
     Result,
     database::postgres_pool,
@@ -119,7 +119,8 @@ impl PgvectorIndex {
         tracing::info!(table = vectors, space, "building a vector index");
         let create = format!(
             "CREATE INDEX CONCURRENTLY IF NOT EXISTS {}{space} ON {vectors}
-             USING hnsw ((embedding::halfvec({dimensions})) halfvec_ip_ops) WHERE space = {space}",
+             USING hnsw ((embedding::halfvec({dimensions})) halfvec_ip_ops)
+             WITH (ef_construction = {BUILD_BREADTH}) WHERE space = {space}",
             index_prefix(table)
         );
         // A graph that outgrows this memory is built many times more slowly.

@@ -1,0 +1,107 @@
+//! Embeds for the cache's own use: remembers questions' vectors, and puts a provider's calls in the ledger.
+
+use std::time::Duration;
+
+use askonce_core::{
+    digest::Digest,
+    ids::EmbedderId,
+    money::{Prices, Tokens},
+    outcome::{CallOutcome, Purpose},
+    question::Question,
+    text::fold_script,
+    vector::Vector,
+};
+use askonce_embed::{EmbedError, Embedded, Embedder, Embedding, Priority};
+use moka::sync::Cache;
+
+use crate::{Engine, ledger::Payer};
+
+/// Long enough for one question's lookup, retrieval, lesson and audit to share a vector.
+const REMEMBERED_FOR: Duration = Duration::from_secs(3600);
+const REMEMBERED_BYTES: u64 = 16 << 20;
+
+pub(crate) struct Embeddings {
+    pub embedder: Embedder,
+    questions: Cache<Digest, Embedding>,
+}
+
+impl Embeddings {
+    pub fn new(embedder: Embedder) -> Self {
+        let questions = Cache::builder()
+            .max_capacity(REMEMBERED_BYTES)
+            .weigher(|_, embedding: &Embedding| 128 + 4 * embedding.vector.dimensions() as u32)
+            .time_to_idle(REMEMBERED_FOR)
+            .build();
+        Self { embedder, questions }
+    }
+
+    pub fn id(&self) -> &EmbedderId {
+        self.embedder.id()
+    }
+}
+
+impl Engine {
+    pub(crate) async fn embed_question(
+        &self,
+        payer: &Payer,
+        question: &Question,
+    ) -> Result<Embedding, EmbedError> {
+        let digest = Digest::of(question.text());
+        if let Some(embedding) = self.embeddings.questions.get(&digest) {
+            return Ok(embedding);
+        }
+        let texts = vec![fold_script(question.text())];
+        let embedding = self.embed(payer, Purpose::Embed, texts, Priority::Question).await?.embeddings.pop();
+        let embedding = embedding.ok_or_else(|| EmbedError::BadAnswer("it holds no vector".into()))?;
+        self.embeddings.questions.insert(digest, embedding.clone());
+        Ok(embedding)
+    }
+
+    /// Gives way to customers' questions.
+    pub(crate) async fn embed_content(
+        &self,
+        payer: &Payer,
+        texts: &[&str],
+    ) -> Result<Vec<Vector>, EmbedError> {
+        let mut vectors = Vec::with_capacity(texts.len());
+        for batch in texts.chunks(self.embeddings.embedder.batch_size()) {
+            let batch = batch.iter().map(|text| fold_script(text)).collect();
+            let embedded = self.embed(payer, Purpose::Embed, batch, Priority::Background).await?;
+            vectors.extend(embedded.embeddings.into_iter().map(|embedding| embedding.vector));
+        }
+        Ok(vectors)
+    }
+
+    /// One batch.
+    pub(crate) async fn embed(
+        &self,
+        payer: &Payer,
+        purpose: Purpose,
+        texts: Vec<String>,
+        priority: Priority,
+    ) -> Result<Embedded, EmbedError> {
+        if !self.embeddings.embedder.is_remote() {
+            return self.embeddings.embedder.embed(texts, priority).await;
+        }
+        // In a task of its own, so that a call is in the ledger even if its client hangs up.
+        let (engine, payer) = (self.clone(), payer.clone());
+        let call = self.fills.spawn(async move {
+            let embedder = &engine.embeddings.embedder;
+            let prices =
+                embedder.price().map(|input| Prices { input, cached_input: input, ..Prices::default() });
+            let entry = payer.open(purpose, embedder.model(), prices);
+            let embedded = embedder.embed(texts, priority).await;
+            let (tokens, outcome) = match &embedded {
+                Ok(embedded) => (embedded.tokens, CallOutcome::Ok),
+                Err(EmbedError::Overloaded | EmbedError::TooManyTexts { .. }) => return embedded,
+                Err(EmbedError::Timeout(_)) => (Tokens::default(), CallOutcome::Timeout),
+                Err(EmbedError::Connection(_)) => (Tokens::default(), CallOutcome::Unreachable),
+                Err(EmbedError::Refused { .. }) => (Tokens::default(), CallOutcome::Error),
+                Err(_) => (Tokens::default(), CallOutcome::Broken),
+            };
+            engine.ledger.close(entry, tokens, outcome);
+            embedded
+        });
+        call.await.unwrap_or_else(|ended| Err(EmbedError::Connection(ended.to_string())))
+    }
+}

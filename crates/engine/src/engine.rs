@@ -1,0 +1,172 @@
+//! Starts and stops the engine, and holds its parts.
+
+use std::{ops::Deref, sync::Arc, time::Duration};
+
+use askonce_core::{knowledge::Settings, names::KbName};
+use askonce_embed::Embedder;
+use askonce_providers::{AnsweringService, Catalog, http_client};
+use askonce_store::Database;
+use secrecy::ExposeSecret;
+use serde::Serialize;
+use tokio::time::{sleep, timeout};
+use tokio_util::{sync::CancellationToken, task::TaskTracker};
+
+use crate::{
+    CacheConfig, EngineConfig, MatchingConfig, StartError,
+    copies::Copies,
+    embedding::Embeddings,
+    fleet::Fleet,
+    keys::Keys,
+    learning::{Calibrations, Learning},
+    ledger::Ledger,
+    matcher::Analyses,
+    pipeline::Flights,
+    upkeep::Upkeep,
+};
+
+/// A running gateway without its HTTP layer. Clones share it.
+#[derive(Clone)]
+pub struct Engine(Arc<Parts>);
+
+#[doc(hidden)]
+pub struct Parts {
+    pub(crate) cache: CacheConfig,
+    pub(crate) matching: MatchingConfig,
+    pub(crate) db: Database,
+    pub(crate) catalog: Catalog,
+    pub(crate) service: AnsweringService,
+    pub(crate) embeddings: Embeddings,
+    pub(crate) keys: Keys,
+    pub(crate) fleet: Fleet,
+    pub(crate) copies: Copies,
+    pub(crate) flights: Flights,
+    pub(crate) analyses: Analyses,
+    pub(crate) calibrations: Calibrations,
+    pub(crate) learning: Learning,
+    pub(crate) ledger: Ledger,
+    pub(crate) upkeep: Upkeep,
+    /// Work that must end even if its client has gone: fills and paid calls.
+    pub(crate) fills: TaskTracker,
+    loops: TaskTracker,
+    stopping: CancellationToken,
+}
+
+impl Deref for Engine {
+    type Target = Parts;
+
+    fn deref(&self) -> &Parts {
+        &self.0
+    }
+}
+
+/// This instance's unfinished background work.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Backlog {
+    /// The sum of the next four.
+    pub pending: usize,
+    pub fills: usize,
+    pub lessons: usize,
+    pub reembedding_kbs: usize,
+    pub ledger_rows: usize,
+    /// Lessons and audits left out since the start, for a full queue or the cap on spend.
+    pub lessons_dropped: u64,
+}
+
+impl Engine {
+    pub async fn start(config: EngineConfig) -> Result<Self, StartError> {
+        let EngineConfig { storage, embedding, models, cache, matching } = config;
+        // Also installs the TLS provider that PostgreSQL and Redis connections use.
+        let http = http_client()?;
+        let catalog = Catalog::new(models, http.clone())?;
+        let learning = Learning::new(&matching, &catalog)?;
+        let db =
+            Database::open(storage.database_url.expose_secret(), storage.database_connections.max(1)).await?;
+        let engine = Self(Arc::new(Parts {
+            copies: Copies::new(&cache, storage.redis_url.as_ref())?,
+            keys: Keys::load(&db).await?,
+            embeddings: Embeddings::new(Embedder::load(&embedding, http.clone()).await?),
+            service: AnsweringService::new(http),
+            fleet: Fleet::new(db.is_shared()),
+            flights: Flights::default(),
+            analyses: Analyses::load().await,
+            calibrations: Calibrations::new(),
+            ledger: Ledger::default(),
+            upkeep: Upkeep::default(),
+            fills: TaskTracker::new(),
+            loops: TaskTracker::new(),
+            stopping: CancellationToken::new(),
+            cache,
+            matching,
+            db,
+            catalog,
+            learning,
+        }));
+        engine.db.create_kb(&KbName::default(), &Settings::default()).await?;
+        engine.catch_up().await?;
+        engine.note_missing_vectors().await?;
+
+        if engine.db.is_shared() {
+            engine.run(Self::poll_for_changes);
+            engine.run(Self::listen_for_changes);
+        }
+        engine.run(Self::keep_ledger);
+        engine.run(Self::keep_vectors);
+        engine.run(Self::keep_indexes);
+        engine.run(Self::keep_within_caps);
+        for _ in 0..Learning::WORKERS {
+            engine.run(Self::learn);
+        }
+        Ok(engine)
+    }
+
+    /// Gives fills and waiting lessons up to `grace` to end, then writes the ledger and lets go of the database.
+    pub async fn shutdown(&self, grace: Duration) {
+        self.fills.close();
+        if timeout(grace, self.fills.wait()).await.is_err() {
+            tracing::warn!(fills = self.fills.len(), "stopping with provider calls still open");
+        }
+        self.learning.finish(grace.min(Duration::from_secs(3))).await;
+        self.stopping.cancel();
+        self.loops.close();
+        self.loops.wait().await;
+        let last_writes = async { tokio::join!(self.flush_ledger(), self.leave_fleet()).0 };
+        if !matches!(timeout(Duration::from_secs(5), last_writes).await, Ok(Ok(()))) {
+            tracing::error!(rows = self.ledger.unwritten(), "stopping with ledger rows unwritten");
+        }
+        self.db.close().await;
+    }
+
+    /// Waits up to `within` for the background work that is under way.
+    pub async fn settle(&self, within: Duration) -> Backlog {
+        let settled = async {
+            while self.backlog().pending > self.ledger.unwritten() {
+                sleep(Duration::from_millis(5)).await;
+            }
+            self.flush_ledger().await?;
+            self.evict().await
+        };
+        if let Ok(Err(error)) = timeout(within, settled).await {
+            tracing::warn!(%error, "background work could not be finished");
+        }
+        self.backlog()
+    }
+
+    fn backlog(&self) -> Backlog {
+        // In the order in which work is handed on, so that none is missed between two counts.
+        let (fills, reembedding_kbs) = (self.fills.len(), self.upkeep.reembedding_kbs());
+        let (lessons, ledger_rows) = (self.learning.pending(), self.ledger.unwritten());
+        let pending = fills + lessons + reembedding_kbs + ledger_rows;
+        Backlog {
+            pending,
+            fills,
+            lessons,
+            reembedding_kbs,
+            ledger_rows,
+            lessons_dropped: self.learning.dropped(),
+        }
+    }
+
+    fn run<F: Future<Output = ()> + Send + 'static>(&self, endless: impl FnOnce(Self) -> F) {
+        self.loops.spawn(self.stopping.clone().run_until_cancelled_owned(endless(self.clone())));
+    }
+}

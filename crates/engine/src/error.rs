@@ -1,0 +1,57 @@
+//! Why a request was not carried out, and why the engine did not start.
+
+use askonce_core::{chat::BadChat, names::KbName};
+use askonce_embed::{EmbedError, LoadError};
+use askonce_providers::{CatalogError, Failure};
+use askonce_store::StoreError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The client's input is at fault. `param` is the field, where there is one.
+    #[error("{message}")]
+    Invalid { param: Option<&'static str>, message: String },
+    #[error("there is no knowledge base named `{0}`")]
+    UnknownKb(KbName),
+    #[error("the model `{0}` is not configured on this gateway; GET /v1/models lists those that are")]
+    UnknownModel(String),
+    #[error("there is no such {0}")]
+    NotFound(&'static str),
+    #[error("{0}")]
+    Conflict(String),
+    #[error("no cached answer fits, and `only-if-cached` forbids asking the origin")]
+    NotCached,
+    #[error(transparent)]
+    Provider(#[from] Failure),
+    #[error("the answer was cut short")]
+    Interrupted,
+    #[error(transparent)]
+    Embedder(#[from] EmbedError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}
+
+impl Error {
+    pub(crate) fn invalid(param: &'static str, message: impl ToString) -> Self {
+        Self::Invalid { param: Some(param), message: message.to_string() }
+    }
+}
+
+impl From<BadChat> for Error {
+    fn from(fault: BadChat) -> Self {
+        Self::invalid(if matches!(fault, BadChat::StandIn(_)) { "askonce" } else { "messages" }, fault)
+    }
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum StartError {
+    #[error("{0}")]
+    Config(String),
+    #[error(transparent)]
+    Models(#[from] CatalogError),
+    #[error("cannot set up the HTTP client: {0}")]
+    Http(#[from] reqwest::Error),
+    #[error(transparent)]
+    Embedder(#[from] LoadError),
+    #[error(transparent)]
+    Store(#[from] StoreError),
+}

@@ -1,0 +1,149 @@
+//! FAQs, one at a time.
+
+use std::collections::{HashMap, HashSet};
+
+use askonce_core::{
+    fence::Change,
+    ids::IntentId,
+    knowledge::Faq,
+    names::{Actor, FaqId, KbName},
+    question::{Question, QuestionKey},
+    vector::Vector,
+};
+use askonce_store::{StoredFaq, random_id};
+
+use crate::{Engine, Error, Result, ledger::Payer, resident::ResidentKb};
+
+pub(super) const LONGEST_QUESTION: usize = 2_000;
+pub(super) const LONGEST_ANSWER: usize = 32_000;
+pub(super) const MOST_QUESTIONS: usize = 2_000;
+
+/// What is wrong with an FAQ, as a field and a sentence.
+pub(super) fn fault_of(faq: &Faq) -> Option<(&'static str, String)> {
+    if !(1..=MOST_QUESTIONS).contains(&faq.questions.len()) {
+        Some(("questions", format!("an FAQ needs 1 to {MOST_QUESTIONS} questions")))
+    } else if faq.questions.iter().any(|question| question.text().chars().count() > LONGEST_QUESTION) {
+        Some(("questions", format!("a question may have at most {LONGEST_QUESTION} characters")))
+    } else if faq.answer.trim().is_empty() {
+        Some(("answer", "the answer is empty".into()))
+    } else if faq.answer.chars().count() > LONGEST_ANSWER {
+        Some(("answer", format!("an answer may have at most {LONGEST_ANSWER} characters")))
+    } else {
+        None
+    }
+}
+
+/// Which intent a saved FAQ becomes.
+#[derive(Clone, Copy)]
+enum Target {
+    /// The one with its id, or a new one.
+    Any,
+    New,
+    /// A generated one.
+    Promoted(IntentId),
+}
+
+impl Engine {
+    pub async fn faqs(&self, kb: &KbName) -> Result<Vec<Faq>> {
+        Ok(self.db.faqs(self.fleet.kb(kb)?.id).await?.into_iter().map(|stored| stored.faq).collect())
+    }
+
+    pub async fn faq(&self, kb: &KbName, id: &FaqId) -> Result<Faq> {
+        self.faqs(kb).await?.into_iter().find(|faq| faq.id.as_ref() == Some(id)).ok_or(Error::NotFound("FAQ"))
+    }
+
+    /// One JSON object a line.
+    pub async fn export_faqs(&self, kb: &KbName) -> Result<Vec<u8>> {
+        Ok(self
+            .faqs(kb)
+            .await?
+            .iter()
+            .flat_map(|faq| format!("{}\n", serde_json::json!(faq)).into_bytes())
+            .collect())
+    }
+
+    pub async fn create_faq(&self, actor: &Actor, kb: &KbName, faq: Faq) -> Result<Faq> {
+        self.add_faq(actor, &*self.fleet.kb(kb)?, faq, None).await
+    }
+
+    pub async fn put_faq(&self, actor: &Actor, kb: &KbName, id: FaqId, faq: Faq) -> Result<Faq> {
+        if faq.id.as_ref().is_some_and(|own| *own != id) {
+            return Err(Error::invalid("id", "the body's `id` differs from the one in the address"));
+        }
+        self.save_faq(actor, &*self.fleet.kb(kb)?, Faq { id: Some(id), ..faq }, Target::Any).await
+    }
+
+    pub async fn delete_faq(&self, actor: &Actor, kb: &KbName, id: &FaqId) -> Result<()> {
+        let kb = self.fleet.kb(kb)?;
+        let mut edit = self.edit(&kb).await?;
+        let stored = edit.faqs().await?.into_iter().find(|stored| stored.faq.id.as_ref() == Some(id));
+        edit.delete_intents(&[stored.ok_or(Error::NotFound("FAQ"))?.intent]).await?;
+        self.commit(edit, actor, Change::FaqDeleted { id: id.clone() }).await?;
+        self.rehearse_later(kb.id);
+        Ok(())
+    }
+
+    pub(crate) async fn add_faq(
+        &self,
+        actor: &Actor,
+        kb: &ResidentKb,
+        faq: Faq,
+        promoted: Option<IntentId>,
+    ) -> Result<Faq> {
+        self.save_faq(actor, kb, faq, promoted.map_or(Target::New, Target::Promoted)).await
+    }
+
+    async fn save_faq(&self, actor: &Actor, kb: &ResidentKb, mut faq: Faq, target: Target) -> Result<Faq> {
+        let mut keys = HashSet::new();
+        faq.questions.retain(|question| keys.insert(question.key()));
+        if let Some((field, fault)) = fault_of(&faq) {
+            return Err(Error::invalid(field, fault));
+        }
+        let vectors = self.embed_new_phrasings(actor, kb, faq.questions.iter()).await?;
+
+        let mut edit = self.edit(kb).await?;
+        let stored = edit.faqs().await?;
+        let earlier = stored.iter().find(|stored| stored.faq.id == faq.id);
+        let intent = match (earlier, target) {
+            (Some(earlier), Target::Any) if earlier.faq == faq => return Ok(faq),
+            (Some(earlier), Target::Any) => earlier.intent,
+            (Some(_), _) => return Err(Error::Conflict("an FAQ with this id exists already".into())),
+            (None, Target::Promoted(intent)) => {
+                let generated = edit.intent(intent).await?.filter(|intent| intent.faq.is_none());
+                generated.ok_or(Error::NotFound("generated intent"))?.id
+            }
+            (None, _) => IntentId(random_id()),
+        };
+        for StoredFaq { faq: other, .. } in stored.iter().filter(|stored| stored.intent != intent) {
+            if let (Some(id), Some(shared)) =
+                (&other.id, other.questions.iter().find(|it| keys.contains(&it.key())))
+            {
+                return Err(Error::Conflict(format!(
+                    "the question {:?} belongs to the FAQ `{id}`",
+                    shared.text()
+                )));
+            }
+        }
+        let id = faq.id.get_or_insert_with(|| intent.into()).clone();
+        let saved = StoredFaq { intent, faq };
+        edit.save_faqs(std::slice::from_ref(&saved), self.embeddings.id(), &vectors).await?;
+        self.commit(edit, actor, Change::FaqSaved { id }).await?;
+        self.rehearse_later(kb.id);
+        Ok(saved.faq)
+    }
+
+    /// Embeds those that no FAQ has yet.
+    pub(super) async fn embed_new_phrasings(
+        &self,
+        actor: &Actor,
+        kb: &ResidentKb,
+        questions: impl Iterator<Item = &Question>,
+    ) -> Result<HashMap<QuestionKey, Vector>> {
+        let (keys, texts): (Vec<_>, Vec<_>) = questions
+            .filter(|it| kb.faqs.literal(it.key()).is_none())
+            .map(|it| (it.key(), it.text()))
+            .unzip();
+        let payer = Payer { kb: kb.name.clone(), actor: actor.clone(), request: None };
+        Ok(keys.into_iter().zip(self.embed_content(&payer, &texts).await?).collect())
+    }
+}

@@ -1,0 +1,117 @@
+//! Knowledge bases: their settings and their version.
+
+use askonce_core::{
+    fence::Change,
+    knowledge::Settings,
+    names::{Actor, KbName},
+};
+use askonce_providers::JsonObject;
+use serde::Serialize;
+use serde_json::{Value, json};
+use url::Url;
+
+use crate::{Engine, Error, Result, resident::ResidentKb};
+
+const LONGEST_TEXT: usize = 8_000;
+
+/// What a summary has besides the settings. They are skipped in a `PUT`, so that a `GET` can be sent back.
+const READ_ONLY: [&str; 6] = ["name", "version", "revision", "faqs", "phrasings", "reembedding"];
+
+#[derive(Debug, Serialize)]
+pub struct KbSummary {
+    pub name: KbName,
+    pub version: i64,
+    pub revision: i64,
+    pub faqs: usize,
+    pub phrasings: usize,
+    pub reembedding: bool,
+    #[serde(flatten)]
+    pub settings: Settings,
+}
+
+impl Engine {
+    pub async fn kbs(&self) -> Result<Vec<KbSummary>> {
+        let mut kbs: Vec<_> = self.fleet.all().iter().map(|kb| self.summary(kb)).collect();
+        kbs.sort_by(|left, right| left.name.cmp(&right.name));
+        Ok(kbs)
+    }
+
+    pub async fn kb(&self, name: &KbName) -> Result<KbSummary> {
+        Ok(self.summary(&*self.fleet.kb(name)?))
+    }
+
+    /// Creates the knowledge base, or replaces all of its settings.
+    pub async fn put_kb(&self, actor: &Actor, name: &KbName, settings: JsonObject) -> Result<KbSummary> {
+        let settings = self.checked_settings(settings)?;
+        if self.fleet.kb(name).is_err() {
+            let (engine, name, settings) = (self.clone(), name.clone(), settings.clone());
+            self.publish(async move { Ok(((), engine.db.create_kb(&name, &settings).await?)) }).await?;
+        }
+        let mut edit = self.edit(&*self.fleet.kb(name)?).await?;
+        if edit.save_settings(&settings).await? {
+            self.commit(edit, actor, Change::Settings).await?;
+        }
+        self.kb(name).await
+    }
+
+    pub async fn delete_kb(&self, name: &KbName) -> Result<()> {
+        if name.as_str() == KbName::DEFAULT {
+            return Err(Error::Conflict(
+                "the knowledge base `default` always exists, and cannot be deleted".into(),
+            ));
+        }
+        let (engine, kb) = (self.clone(), self.fleet.kb(name)?.id);
+        self.publish(async move { Ok(((), Some(engine.db.delete_kb(kb).await?))) }).await
+    }
+
+    /// Voids every generated answer. Returns the new version, once no instance serves the old one unmarked.
+    pub async fn bump(&self, actor: &Actor, name: &KbName) -> Result<i64> {
+        let edit = self.edit(&*self.fleet.kb(name)?).await?;
+        Ok(self.commit(edit, actor, Change::Bump).await?.version)
+    }
+
+    fn summary(&self, kb: &ResidentKb) -> KbSummary {
+        KbSummary {
+            name: kb.name.clone(),
+            version: kb.stamp().version,
+            revision: kb.stamp().revision,
+            faqs: kb.faqs.len(),
+            phrasings: kb.faqs.phrasings(),
+            reembedding: self.upkeep.is_reembedding(kb.id),
+            settings: kb.settings.clone(),
+        }
+    }
+
+    /// Stored settings may hold a later release's keys, so it is here that an unknown one is refused.
+    fn checked_settings(&self, mut given: JsonObject) -> Result<Settings> {
+        let fault = |message: String| Error::Invalid { param: None, message };
+        given.retain(|key, _| !READ_ONLY.contains(&key.as_str()));
+        let known = json!(Settings::default());
+        for (key, value) in &given {
+            if known.get(key).is_none() {
+                let keys: Vec<&str> =
+                    known.as_object().into_iter().flatten().map(|(key, _)| key.as_str()).collect();
+                return Err(fault(format!("`{key}` is no setting; the settings are {}", keys.join(", "))));
+            }
+            if value
+                .as_str()
+                .is_some_and(|text| text.trim().is_empty() || text.chars().count() > LONGEST_TEXT)
+            {
+                return Err(fault(format!("`{key}` must be null or have 1 to {LONGEST_TEXT} characters")));
+            }
+            serde_json::from_value::<Settings>(json!({ key: value }))
+                .map_err(|cause| fault(format!("`{key}`: {cause}")))?;
+        }
+        let settings: Settings =
+            serde_json::from_value(Value::Object(given)).map_err(|cause| fault(cause.to_string()))?;
+        if let Some(model) = settings.model.as_ref().filter(|model| self.catalog.get(model).is_none()) {
+            return Err(Error::invalid("model", Error::UnknownModel(model.clone())));
+        }
+        let is_http =
+            |url: &String| Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
+        if !settings.origin_url.as_ref().is_none_or(is_http) {
+            return Err(Error::invalid("origin_url", "`origin_url` must be an http:// or https:// address"));
+        }
+        Ok(settings)
+    }
+}

@@ -1,0 +1,39 @@
+//! What is said when there is nothing to say.
+
+use std::sync::Arc;
+
+use askonce_core::{
+    answer::{Answer, AnswerKind},
+    digest::Digest,
+    outcome::Reason,
+};
+
+use super::{Produced, retrieval::Retrieved};
+use crate::{Engine, pipeline::Query};
+
+fn in_language(query: &Query, chinese: &'static str, english: &'static str) -> &'static str {
+    let has =
+        |range: std::ops::RangeInclusive<char>| query.question.text().chars().any(|c| range.contains(&c));
+    // Japanese has Han characters too, and kana beside them.
+    if has('\u{4e00}'..='\u{9fff}') && !has('\u{3040}'..='\u{30ff}') { chinese } else { english }
+}
+
+/// The knowledge base's own text, else what the origin `said`, else ours.
+pub(super) fn no_answer_text<'a>(query: &'a Query, said: &'a str) -> &'a str {
+    let built_in =
+        || in_language(query, "抱歉，这个问题我暂时没有答案。", "Sorry, I don't have an answer to that.");
+    let said = Some(said).filter(|said| !said.trim().is_empty());
+    query.kb.settings.no_answer_text.as_deref().or(said).unwrap_or_else(built_in)
+}
+
+impl Engine {
+    /// Never kept.
+    pub(super) fn fallback(&self, query: &Query, reason: Reason, retrieved: Option<&Retrieved>) -> Produced {
+        let built_in =
+            || in_language(query, "抱歉，我现在无法回答这个问题。", "Sorry, I can't answer that right now.");
+        let text = query.kb.settings.fallback_text.as_deref().unwrap_or_else(built_in);
+        let suggestions = retrieved.map(Retrieved::suggestions).unwrap_or_default();
+        let answer = Answer { suggestions, ..Answer::new(AnswerKind::Fallback, text) };
+        Produced { fallback: Some(reason), ..Produced::new(Arc::new(answer), None, Digest::default()) }
+    }
+}

@@ -1,0 +1,123 @@
+//! Single-flight within this process: one leader for each question, and passengers who wait for its answer.
+
+use std::{
+    collections::{HashMap, hash_map::Entry},
+    sync::Arc,
+    time::Duration,
+};
+
+use askonce_core::{
+    fence::Stamp,
+    outcome::{Reason, Tier},
+    scope::ExactKey,
+};
+use parking_lot::Mutex;
+use tokio::{sync::watch, time::timeout};
+
+use crate::copies::AnswerCopy;
+
+/// A leader's own calls have deadlines; this one only bounds a wait whatever those are set to.
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
+
+/// With the version and revision, so that nobody joins a fill begun before a change.
+type FlightKey = (ExactKey, i64, i64);
+type Board = Arc<Mutex<HashMap<FlightKey, watch::Receiver<Option<Landing>>>>>;
+
+/// Holds one entry for each question under way, so the requests in flight bound it.
+#[derive(Default)]
+pub(crate) struct Flights(Board);
+
+#[derive(Clone, Debug)]
+pub(super) enum Landing {
+    Shared {
+        copy: Arc<AnswerCopy>,
+        tier: Tier,
+        reason: Reason,
+    },
+    /// The leader's answer was an error or for its asker alone.
+    Unshared,
+    /// The leader went away, and another must take over.
+    Abandoned,
+}
+
+pub(super) enum Seat {
+    Leader(Leader),
+    Passenger(Flight),
+}
+
+/// Dropping it, however that comes about, frees the passengers.
+pub(super) struct Leader {
+    board: Board,
+    key: FlightKey,
+    landing: watch::Sender<Option<Landing>>,
+}
+
+pub(super) struct Flight(watch::Receiver<Option<Landing>>);
+
+impl Flights {
+    pub(super) fn board(&self, question: ExactKey, stamp: Stamp) -> Seat {
+        let key = (question, stamp.version, stamp.revision);
+        match self.0.lock().entry(key) {
+            Entry::Occupied(flight) => Seat::Passenger(Flight(flight.get().clone())),
+            Entry::Vacant(vacancy) => {
+                let (landing, flight) = watch::channel(None);
+                vacancy.insert(flight);
+                Seat::Leader(Leader { board: Arc::clone(&self.0), key, landing })
+            }
+        }
+    }
+}
+
+impl Leader {
+    pub fn land(self, landing: Landing) {
+        let sender = self.landing.clone();
+        // Off the board first, so that a passenger who boards again does not meet this flight.
+        drop(self);
+        sender.send_replace(Some(landing));
+    }
+}
+
+impl Drop for Leader {
+    fn drop(&mut self) {
+        self.board.lock().remove(&self.key);
+    }
+}
+
+impl Flight {
+    pub async fn landing(mut self) -> Landing {
+        match timeout(LONGEST_WAIT, self.0.wait_for(Option::is_some)).await {
+            Ok(Ok(landing)) => landing.clone().unwrap_or(Landing::Abandoned),
+            Ok(Err(_)) => Landing::Abandoned,
+            Err(_) => Landing::Unshared,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use askonce_core::{digest::Digest, ids::KbId, question::QuestionKey, scope::Scope};
+
+    use super::*;
+
+    const KEY: ExactKey =
+        ExactKey { kb: KbId(1), scope: Scope::CURATED, question: QuestionKey(Digest([1; 16])) };
+
+    #[tokio::test]
+    async fn a_dropped_leader_frees_its_seat_and_its_passengers() {
+        let flights = Flights::default();
+        let leader = flights.board(KEY, Stamp::default());
+        let Seat::Passenger(flight) = flights.board(KEY, Stamp::default()) else { panic!("two leaders") };
+        drop(leader);
+        assert!(matches!(flight.landing().await, Landing::Abandoned));
+        assert!(matches!(flights.board(KEY, Stamp::default()), Seat::Leader(_)));
+    }
+
+    #[test]
+    fn nobody_joins_a_flight_from_before_a_bump_or_an_edit() {
+        let flights = Flights::default();
+        let _leader = flights.board(KEY, Stamp::default());
+        for later in [Stamp { version: 1, ..Stamp::default() }, Stamp { revision: 1, ..Stamp::default() }] {
+            assert!(matches!(flights.board(KEY, later), Seat::Leader(_)));
+        }
+    }
+}

@@ -1,0 +1,170 @@
+//! The intents of a knowledge base as operators see them: list, inspect, prune, and promote to an FAQ.
+
+use askonce_core::{
+    answer::AnswerKind,
+    fence::Change,
+    ids::{IntentId, PhrasingId},
+    knowledge::Faq,
+    names::{Action, Actor, FaqId, KbName},
+    question::Question,
+    scope::Scope,
+};
+use askonce_store::Intent;
+use serde::{Deserialize, Serialize};
+
+use crate::{Engine, Error, Result, matcher::PROFILED_PHRASINGS, resident::ResidentKb};
+
+const LONGEST_PAGE: u32 = 1_000;
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(default)]
+pub struct Page {
+    pub limit: u32,
+    pub offset: u32,
+}
+
+impl Default for Page {
+    fn default() -> Self {
+        Self { limit: 100, offset: 0 }
+    }
+}
+
+#[derive(Debug, Serialize)]
+struct IntentView {
+    id: IntentId,
+    kind: AnswerKind,
+    faq_id: Option<FaqId>,
+    scope: Scope,
+    question: Question,
+    answer: String,
+    model: Option<String>,
+    /// The answer will be made again when it is next asked for.
+    void: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct IntentSummary {
+    #[serde(flatten)]
+    intent: IntentView,
+    hits: i64,
+    phrasings: i64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct IntentDetail {
+    #[serde(flatten)]
+    intent: IntentView,
+    phrasings: Vec<PhrasingView>,
+}
+
+#[derive(Debug, Serialize)]
+struct PhrasingView {
+    id: PhrasingId,
+    text: Question,
+    curated: bool,
+    canonical: bool,
+}
+
+/// What to change while promoting. By default the FAQ has the intent's canonical question and its answer.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Promotion {
+    pub id: Option<FaqId>,
+    pub questions: Option<Vec<Question>>,
+    pub answer: Option<String>,
+    pub action: Option<Action>,
+}
+
+impl Engine {
+    /// Most served first.
+    pub async fn intents(&self, kb: &KbName, page: Page) -> Result<Vec<IntentSummary>> {
+        if page.limit > LONGEST_PAGE {
+            return Err(Error::invalid("limit", format!("`limit` may be at most {LONGEST_PAGE}")));
+        }
+        let kb = self.fleet.kb(kb)?;
+        self.flush_ledger().await?;
+        let summary =
+            |(intent, hits, phrasings)| IntentSummary { intent: self.view(&kb, intent), hits, phrasings };
+        Ok(self.db.intents(kb.id, page.limit, page.offset).await?.into_iter().map(summary).collect())
+    }
+
+    pub async fn intent(&self, kb: &KbName, id: IntentId) -> Result<IntentDetail> {
+        let kb = self.fleet.kb(kb)?;
+        let intent = self.stored_intent(&kb, id).await?;
+        let phrasings = self.db.phrasings(intent.id, PROFILED_PHRASINGS).await?.into_iter().map(|phrasing| {
+            PhrasingView {
+                id: phrasing.id,
+                curated: phrasing.is_curated(),
+                canonical: phrasing.question.key() == intent.question.key(),
+                text: phrasing.question,
+            }
+        });
+        Ok(IntentDetail { phrasings: phrasings.collect(), intent: self.view(&kb, intent) })
+    }
+
+    /// The question may be learned again; an operator's "wrong" is what bars it.
+    pub async fn remove_phrasing(
+        &self,
+        actor: &Actor,
+        kb: &KbName,
+        intent: IntentId,
+        phrasing: PhrasingId,
+    ) -> Result<()> {
+        let kb = self.fleet.kb(kb)?;
+        let intent = self.stored_intent(&kb, intent).await?;
+        let phrasings = self.db.phrasings(intent.id, PROFILED_PHRASINGS).await?;
+        let phrasing = phrasings.iter().find(|it| it.id == phrasing).ok_or(Error::NotFound("phrasing"))?;
+        if phrasing.is_curated() {
+            return Err(Error::Conflict(
+                "this is one of the FAQ's own questions; edit the FAQ to remove it".into(),
+            ));
+        }
+        let (mut edit, question) = (self.edit(&kb).await?, phrasing.question.key());
+        let intent = edit.intent(intent.id).await?.ok_or(Error::NotFound("intent"))?;
+        edit.expel(&intent, question).await?;
+        // Rewordings may have been served on the strength of that phrasing.
+        self.commit(edit, actor, Change::Purge { questions: vec![question], intents: vec![intent.id] })
+            .await
+            .map(drop)
+    }
+
+    /// The intent keeps its id, its bars and the phrasings that it has learned.
+    pub async fn promote(
+        &self,
+        actor: &Actor,
+        kb: &KbName,
+        id: IntentId,
+        promotion: Promotion,
+    ) -> Result<Faq> {
+        let kb = self.fleet.kb(kb)?;
+        let intent = self.stored_intent(&kb, id).await?;
+        if let Some(faq) = &intent.faq {
+            return Err(Error::Conflict(format!("this intent is the FAQ `{}` already", faq.id)));
+        }
+        let faq = Faq {
+            id: promotion.id,
+            questions: promotion.questions.unwrap_or_else(|| vec![intent.question]),
+            answer: promotion.answer.unwrap_or_else(|| intent.answer.text.clone()),
+            action: promotion.action,
+            exact_only: false,
+        };
+        self.add_faq(actor, &kb, faq, Some(intent.id)).await
+    }
+
+    async fn stored_intent(&self, kb: &ResidentKb, id: IntentId) -> Result<Intent> {
+        self.db.intent(kb.id, id).await?.ok_or(Error::NotFound("intent"))
+    }
+
+    fn view(&self, kb: &ResidentKb, intent: Intent) -> IntentView {
+        IntentView {
+            void: self.void_reason(kb, &intent).is_some(),
+            id: intent.id,
+            kind: intent.answer.kind,
+            faq_id: intent.faq.map(|faq| faq.id),
+            scope: intent.scope,
+            question: intent.question,
+            answer: intent.answer.text.clone(),
+            model: intent.answer.model.clone(),
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! How a knowledge base's matching stands against the budget, and what shadow mode has seen.
+
+use askonce_core::{
+    matching::{AuditedRate, Budget, Calibration, Standing},
+    money::Money,
+    names::KbName,
+    scope::Scope,
+};
+use askonce_store::Counter;
+use serde::Serialize;
+
+use crate::{Engine, Result, resident::ResidentKb, usage::decimal};
+
+const LISTED_SCOPES: usize = 100;
+
+#[derive(Debug, Serialize)]
+pub struct MatchingReport {
+    budget: Budget,
+    judge: Option<String>,
+    learning_calls_this_hour: i64,
+    /// Those fitted last come first.
+    scopes: Vec<ScopeReport>,
+    shadow: ShadowReport,
+}
+
+#[derive(Debug, Serialize)]
+struct ScopeReport {
+    /// Null for the fit on the FAQs alone, from which scopes start.
+    scope: Option<Scope>,
+    standing: Standing,
+    cut_off: f32,
+    audit_rate: f32,
+    #[serde(flatten)]
+    audited: Checked,
+}
+
+#[derive(Debug, Serialize)]
+struct Checked {
+    audits: u32,
+    wrong: u32,
+    wrong_share: Option<f32>,
+    /// The 95% interval of `wrong_share`.
+    interval: (f32, f32),
+}
+
+impl From<AuditedRate> for Checked {
+    fn from(rate: AuditedRate) -> Self {
+        Self { audits: rate.audits, wrong: rate.wrong, wrong_share: rate.share(), interval: rate.interval() }
+    }
+}
+
+#[derive(Debug, Serialize)]
+struct ShadowReport {
+    on: bool,
+    requests: i64,
+    would_hit: i64,
+    /// What the origin was paid for those.
+    #[serde(serialize_with = "decimal")]
+    would_save: Money,
+    /// Of the hits by meaning.
+    #[serde(flatten)]
+    audited: Checked,
+}
+
+impl Engine {
+    pub async fn matching_report(&self, kb: &KbName) -> Result<MatchingReport> {
+        let kb = self.fleet.kb(kb)?;
+        let can_audit = self.can_audit(&kb).await?;
+        let scope_report = |(scope, calibration): (Scope, Calibration)| ScopeReport {
+            scope: (scope != Scope::CURATED).then_some(scope),
+            standing: calibration.standing(can_audit),
+            cut_off: calibration.cut_off(),
+            audit_rate: if can_audit { calibration.audit_rate() } else { 0.0 },
+            audited: calibration.audited().into(),
+        };
+        let calibrations = self.db.calibrations(kb.id, self.embeddings.id(), LISTED_SCOPES).await?;
+        let counted = |counter| self.db.counted(kb.id, counter);
+        let small = |count: i64| u32::try_from(count).unwrap_or(u32::MAX);
+        let (audits, wrong) =
+            (small(counted(Counter::ShadowJudged).await?), small(counted(Counter::ShadowWrong).await?));
+        Ok(MatchingReport {
+            budget: self.matching.wrong_answer_budget,
+            judge: self.learning.judge().map(str::to_owned),
+            learning_calls_this_hour: counted(Counter::LearningCalls)
+                .await?
+                .min(self.matching.max_learning_calls_per_hour.into()),
+            scopes: calibrations.into_iter().map(scope_report).collect(),
+            shadow: ShadowReport {
+                on: kb.settings.shadow,
+                requests: counted(Counter::ShadowRequests).await?,
+                would_hit: counted(Counter::ShadowHits).await?,
+                would_save: Money::from_nanos(counted(Counter::ShadowSaved).await?),
+                audited: AuditedRate { audits, wrong }.into(),
+            },
+        })
+    }
+
+    pub(super) async fn can_audit(&self, kb: &ResidentKb) -> Result<bool> {
+        Ok(self.matching.audits && self.has_origin(kb) && self.can_compare_answers(kb.id).await?)
+    }
+}
