@@ -1,1 +1,74 @@
-fn main() {}
+//! The `askonce` program: it runs a gateway, or is a client of one.
+//!
+//! Results go to stdout, and logs, warnings and errors to stderr. Clients use only the HTTP routes.
+
+mod client;
+mod config;
+mod demo;
+mod documents;
+mod serve;
+mod signals;
+
+use std::{io, process::ExitCode, time::Duration};
+
+use clap::Parser;
+
+/// A semantic cache gateway for AI customer service.
+#[derive(Parser)]
+#[command(name = "askonce", version)]
+enum Command {
+    /// Serve a sample shop in Chinese and English, with nothing to set up
+    Demo(demo::Args),
+    /// Migrate the database and serve
+    Serve(serve::Args),
+    /// Ask a running gateway a question
+    Ask(client::ask::Args),
+    /// Load FAQs or documents into a knowledge base
+    Import(client::import::Args),
+    /// Write out a knowledge base's FAQs as JSON lines
+    Export(client::export::Args),
+    /// Void a knowledge base's generated answers by raising its version
+    Bump(client::bump::Args),
+}
+
+impl Command {
+    async fn run(self) -> anyhow::Result<()> {
+        match self {
+            Self::Demo(args) => demo::run(args).await,
+            Self::Serve(args) => serve::run(args).await,
+            Self::Ask(args) => client::ask::run(args).await,
+            Self::Import(args) => client::import::run(args).await,
+            Self::Export(args) => client::export::run(args).await,
+            Self::Bump(args) => client::bump::run(args).await,
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let command = Command::parse();
+    let ended = tokio::runtime::Runtime::new().map_err(anyhow::Error::from).and_then(|runtime| {
+        let ended = runtime.block_on(command.run());
+        // Dropping the runtime would wait for a model that an interrupted start is still loading.
+        runtime.shutdown_timeout(Duration::from_secs(1));
+        ended
+    });
+    match ended {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader, such as `head`, has all that it wants.
+        Err(error) if error.downcast_ref().is_some_and(is_broken_pipe) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {}", explain(&error));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn is_broken_pipe(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::BrokenPipe
+}
+
+/// The error and its causes, less those that an outer message has quoted already.
+fn explain(error: &anyhow::Error) -> String {
+    let causes = error.chain().skip(1).map(ToString::to_string);
+    causes.fold(error.to_string(), |all, cause| if all.contains(&cause) { all } else { all + ": " + &cause })
+}

@@ -1,1 +1,26 @@
-//! The HTTP routes of askonce.
+//! The HTTP routes of askonce: thin adapters that read a request, call the engine and shape its answer.
+//!
+//! Nothing here decides what is cached or shared. It speaks HTTP/1.1 and leaves TLS to a proxy.
+
+mod config;
+mod connections;
+mod entrance;
+mod envelope;
+mod error;
+mod extract;
+mod headers;
+mod json;
+mod routes;
+mod sse;
+
+use askonce_engine::Engine;
+
+pub use crate::{config::ServerConfig, connections::Server};
+
+/// What every route can reach.
+struct Gateway {
+    engine: Engine,
+    config: ServerConfig,
+}
+
+type Shared = axum::extract::State<std::sync::Arc<Gateway>>;

@@ -1,0 +1,152 @@
+//! `askonce demo`: a throw-away gateway that holds a sample shop.
+
+use std::{
+    env,
+    net::{Ipv4Addr, Ipv6Addr, SocketAddr},
+    path::Path,
+};
+
+use anyhow::{Context, Result};
+use askonce_core::names::{Actor, KbName};
+use askonce_engine::{Engine, ImportOptions, ModelConfig, StorageConfig};
+use secrecy::ExposeSecret;
+
+use crate::{
+    config::Config,
+    documents,
+    serve::{Started, serve},
+};
+
+const FAQS: &str = include_str!("../sample/faqs.csv");
+const DOCUMENTS: [(&str, &str); 4] = [
+    ("shipping-en.md", include_str!("../sample/shipping-en.md")),
+    ("shipping-zh.md", include_str!("../sample/shipping-zh.md")),
+    ("brewing-en.md", include_str!("../sample/brewing-en.md")),
+    ("brewing-zh.md", include_str!("../sample/brewing-zh.md")),
+];
+/// These go between single quotes in a shell.
+const ENGLISH_QUESTION: &str = "How do I get a refund?";
+const CHINESE_QUESTION: &str = "怎么申请退款？";
+const DOCUMENT_QUESTION: &str = "How hot should the water be for green tea?";
+
+const OPENAI_URL: &str = "https://api.openai.com/v1";
+const OPENAI_MODEL: &str = "gpt-4o-mini";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The address to serve on [default: 127.0.0.1:8080]
+    #[arg(long, value_name = "HOST:PORT")]
+    listen: Option<String>,
+}
+
+pub async fn run(args: Args) -> Result<()> {
+    let folder = tempfile::Builder::new()
+        .prefix("askonce-demo-")
+        .tempdir()
+        .context("cannot make a temporary folder")?;
+    let mut config = Config::load(None)?;
+    // Whatever the environment names, the sample must never land in a real database.
+    config.storage = StorageConfig {
+        database_url: format!("sqlite://{}", folder.path().join("askonce.db").display()).into(),
+        state_dir: Some(folder.path().to_owned()),
+        ..StorageConfig::default()
+    };
+    if config.models.is_empty() {
+        config.models.extend(provider(|name| env::var(name).ok().filter(|value| !value.trim().is_empty()))?);
+    }
+    let model = config.models.first().map(|model| model.name.clone());
+
+    serve(config, args.listen, async |Started { engine, address, new_key }| {
+        stock(engine).await.context("cannot load the sample shop")?;
+        let key = new_key.map_or("$ASKONCE_SERVER__ADMIN_KEY", ExposeSecret::expose_secret);
+        Ok(welcome(address, key, model.as_deref()))
+    })
+    .await
+}
+
+fn provider(variable: impl Fn(&str) -> Option<String>) -> Result<Option<ModelConfig>> {
+    let (key, url) = (variable("OPENAI_API_KEY"), variable("OPENAI_BASE_URL"));
+    if key.is_none() && url.is_none() {
+        return Ok(None);
+    }
+    let url = url.as_deref().unwrap_or(OPENAI_URL).parse().context("OPENAI_BASE_URL is not a URL")?;
+    let model = ModelConfig::new(variable("OPENAI_MODEL").as_deref().unwrap_or(OPENAI_MODEL), url);
+    Ok(Some(ModelConfig { api_key: key.map(Into::into), ..model }))
+}
+
+async fn stock(engine: &Engine) -> Result<()> {
+    let (actor, kb) = (Actor::gateway(), KbName::default());
+    engine.import_faqs(&actor, &kb, FAQS.into(), ImportOptions { replace: false }).await?;
+    for (name, text) in DOCUMENTS {
+        let (id, document) = documents::from_file(Path::new(name), text)?;
+        engine.put_document(&actor, &kb, &id, document).await?;
+    }
+    Ok(())
+}
+
+fn welcome(mut address: SocketAddr, key: &str, model: Option<&str>) -> String {
+    if address.ip().is_unspecified() {
+        address.set_ip(if address.is_ipv4() {
+            Ipv4Addr::LOCALHOST.into()
+        } else {
+            Ipv6Addr::LOCALHOST.into()
+        });
+    }
+    let curl = |question| {
+        format!(
+            r#"curl http://{address}/v1/ask -H "Authorization: Bearer {key}" -d '{{"question": "{question}"}}'"#
+        )
+    };
+    let (english, chinese) = (curl(ENGLISH_QUESTION), curl(CHINESE_QUESTION));
+    let misses = match model {
+        Some(model) => format!("What no FAQ answers goes to the model {model}, and its answer is cached."),
+        None => "No model is set, so what no FAQ answers gets a fallback text with the nearest FAQs and passages.\n\
+                 For generated answers, set OPENAI_API_KEY or OPENAI_BASE_URL (and OPENAI_MODEL)."
+            .to_owned(),
+    };
+    format!(
+        "
+A sample shop's FAQs and documents are loaded. Try these in another terminal, then your own words:
+
+  {english}
+  {chinese}
+  askonce ask --url http://{address} --key \"{key}\" '{DOCUMENT_QUESTION}'
+
+{misses}
+Ctrl-C stops the demo and deletes its data.
+"
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn provider_from(variables: &[(&str, &str)]) -> Option<(String, String, bool)> {
+        let variable =
+            |name: &str| variables.iter().find(|(it, _)| *it == name).map(|(_, value)| value.to_string());
+        provider(variable).unwrap().map(|model| (model.name, model.base_url.into(), model.api_key.is_some()))
+    }
+
+    #[test]
+    fn a_key_or_a_url_is_enough_for_a_provider() {
+        assert_eq!(provider_from(&[("OPENAI_MODEL", "m")]), None);
+        assert_eq!(
+            provider_from(&[("OPENAI_API_KEY", "k")]),
+            Some((OPENAI_MODEL.into(), OPENAI_URL.into(), true))
+        );
+        let local = [("OPENAI_BASE_URL", "http://localhost:1/v1"), ("OPENAI_MODEL", "m")];
+        assert_eq!(provider_from(&local), Some(("m".into(), "http://localhost:1/v1".into(), false)));
+    }
+
+    #[test]
+    fn the_lines_to_paste_name_an_address_that_can_be_reached() {
+        let text = welcome("0.0.0.0:9000".parse().unwrap(), "k", None);
+        assert!(
+            text.contains(
+                r#"curl http://127.0.0.1:9000/v1/ask -H "Authorization: Bearer k" -d '{"question": "#
+            )
+        );
+        assert!(!text.contains("0.0.0.0"));
+    }
+}

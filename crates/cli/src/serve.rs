@@ -1,0 +1,103 @@
+//! `askonce serve`, and the life of a gateway from its start to its last request.
+
+use std::{
+    env,
+    io::{self, IsTerminal, Write},
+    net::SocketAddr,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail};
+use askonce_engine::Engine;
+use askonce_server::Server;
+use secrecy::{ExposeSecret, SecretString};
+use tokio::sync::oneshot;
+use tracing_subscriber::{EnvFilter, filter::LevelFilter};
+
+use crate::{config::Config, signals::StopSignals};
+
+const DEFAULT_FILE: &str = "askonce.toml";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The config file [default: ./askonce.toml, if it exists]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// The address to serve on, instead of `server.listen`
+    #[arg(long, value_name = "HOST:PORT")]
+    listen: Option<String>,
+}
+
+/// A gateway that can answer, but has not taken a request yet.
+pub struct Started<'a> {
+    pub engine: &'a Engine,
+    pub address: SocketAddr,
+    /// The admin key, if this start made it.
+    pub new_key: Option<&'a SecretString>,
+}
+
+pub async fn run(args: Args) -> Result<()> {
+    let file = args.config.as_deref().or(Some(Path::new(DEFAULT_FILE)).filter(|file| file.exists()));
+    let config = Config::load(file)?;
+    serve(config, args.listen, async |_| Ok(String::new())).await
+}
+
+/// `prepare` runs before the first request, and gives text to print below the `listening on` line.
+pub async fn serve(
+    config: Config,
+    listen: Option<String>,
+    prepare: impl AsyncFnOnce(Started<'_>) -> Result<String>,
+) -> Result<()> {
+    start_logging()?;
+    let mut signals = StopSignals::catch()?;
+    let (mut server_config, engine_config) = config.split();
+    server_config.listen = listen.unwrap_or(server_config.listen);
+    let (listen, admin_key) = (server_config.listen.clone(), server_config.admin_key.clone());
+
+    // Bound first, so that a port in use is reported before the model's download and not after it.
+    let server = Server::bind(server_config).await.with_context(|| format!("cannot listen on {listen}"))?;
+    let address = server.address()?;
+    let start = async {
+        let engine = Engine::start(engine_config).await?;
+        let new_key = engine.claim_admin_key(admin_key.as_ref()).await?;
+        if let Some(key) = &new_key {
+            announce(&format!("admin key: {}\nIt is shown only this once.\n", key.expose_secret()));
+        }
+        let welcome = prepare(Started { engine: &engine, address, new_key: new_key.as_ref() }).await?;
+        announce(&format!("listening on http://{address}\n{welcome}"));
+        anyhow::Ok(engine)
+    };
+    let engine = tokio::select! {
+        engine = start => engine?,
+        () = signals.next() => bail!("stopped before the gateway had started"),
+    };
+
+    let (stop, stopped) = oneshot::channel();
+    let two_signals = async {
+        signals.next().await;
+        tracing::info!("finishing the requests under way; a second signal stops at once");
+        let _ = stop.send(());
+        signals.next().await;
+    };
+    tokio::select! {
+        () = server.run(engine, async { stopped.await.unwrap_or(()) }) => Ok(()),
+        () = two_signals => bail!("stopped without finishing the requests under way"),
+    }
+}
+
+/// A closed stdout is no reason to stop serving.
+fn announce(text: &str) {
+    let _ = io::stdout().write_all(text.as_bytes());
+}
+
+fn start_logging() -> Result<()> {
+    let filter = EnvFilter::builder().with_default_directive(LevelFilter::INFO.into()).from_env();
+    tracing_subscriber::fmt()
+        .with_env_filter(filter.context("RUST_LOG is not a valid filter")?)
+        .with_writer(io::stderr)
+        .with_ansi(io::stderr().is_terminal() && env::var_os("NO_COLOR").is_none())
+        .with_target(false)
+        .log_internal_errors(false)
+        .init();
+    Ok(())
+}

@@ -1,0 +1,69 @@
+//! A provider's embeddings, and the change from one embedder to another.
+
+use crate::{harness::*, shop::*};
+
+scenarios!(changing_the_embedder_loses_nothing, a_small_knowledge_base_hits_beside_a_crowd);
+
+/// The scripted vectors know no meaning: texts are near as far as they share words.
+fn embed_at_the_provider(site: &mut Site) {
+    site.set("embedding.base_url", site.provider.base_url().as_str());
+    site.set("embedding.model", "scripted-vectors");
+    site.set("embedding.dimensions", 256);
+    site.set("embedding.batch_size", 500);
+}
+
+async fn changing_the_embedder_loses_nothing(mut site: Site) {
+    embed_at_the_provider(&mut site);
+    let gateway = site.start().await;
+    gateway.import("default", FAQS).await;
+    gateway.put_document("default", "brewing", "Brewing", BREWING).await;
+    let faqs = gateway.export("default").await;
+    let answer = gateway.chat(STEEP.first).await.miss().text();
+    gateway.settle().await;
+    gateway.chat(STEEP.second).await.hit("semantic").says(&answer);
+
+    // With the embedder down, what needs no vector is still served, and nothing is made up.
+    site.provider.always_embeddings(Behaviour::status(500));
+    gateway.ask(RESET.first).await.hit("memory");
+    gateway.chat(STEEP.second).await.repeat();
+    gateway.chat(WRAP.first).await.miss();
+    let ungrounded = gateway.ask(STORE.first).await;
+    ungrounded.ok().kind("fallback").check(ungrounded.calls == 0, "no generation without retrieval");
+    assert_eq!(gateway.usage().await["calls"], site.provider.call_count());
+
+    for key in ["embedding.base_url", "embedding.model", "embedding.dimensions", "embedding.batch_size"] {
+        site.unset(key);
+    }
+    let gateway = site.restart(gateway).await;
+    let embedded_before = site.provider.stats().embeddings.calls;
+    gateway.ask(RESET.first).await.hit("memory").says(PASSWORD);
+    gateway.chat(STEEP.first).await.repeat().says(&answer);
+    gateway.settle().await;
+    gateway.ask(RESET.second).await.hit("semantic").says(PASSWORD);
+    gateway.ask(MOVE.second).await.hit("semantic").says(ADDRESS);
+    gateway.chat(STEEP.third).await.hit("semantic").says(&answer);
+    gateway.ask("绿茶要泡多久").await.miss();
+    assert!(site.provider.last_call().prompt().contains("80 degrees"));
+    assert_eq!(gateway.export("default").await, faqs);
+    assert_eq!(site.provider.stats().embeddings.calls, embedded_before);
+}
+
+/// The store's own tests do this with 100,000 rows and an index.
+async fn a_small_knowledge_base_hits_beside_a_crowd(mut site: Site) {
+    embed_at_the_provider(&mut site);
+    let gateway = site.start().await;
+    gateway.import("default", FAQS).await;
+
+    // The FAQ's phrasing lacks two of the question's words; a row of the crowd has all, and one more.
+    let [before, after] =
+        ["Hi, please How do I reset my password?", "Hello, please How do I reset my password?"];
+    let rows = |question, count| (0..count).map(move |n| format!("\"{n} {question}\",Not yours.\n"));
+    gateway.put_kb("crowd", json!({})).await;
+    let crowd: String = rows(before, 1_000).chain(rows(after, 1_000)).collect();
+    gateway.import("crowd", &format!("question,answer\n{crowd}")).await;
+    gateway.ask(before).await.hit("semantic").says(PASSWORD);
+
+    let thinned = format!("question,answer\n{}", rows(before, 1_000).collect::<String>());
+    gateway.request("POST", "/admin/kbs/crowd/faqs/import?replace=true").body(&thinned).await.ok();
+    gateway.ask(after).await.hit("semantic").says(PASSWORD);
+}

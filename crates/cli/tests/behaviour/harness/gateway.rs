@@ -1,0 +1,117 @@
+//! One running instance, and what clients and operators do with it.
+
+use std::rc::Rc;
+
+use askonce_loadtest::{ScriptedProvider, gateway::Process};
+use reqwest::Client;
+use serde_json::{Value, json};
+
+use super::{ADMIN_KEY, Request, user};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Door {
+    Ask,
+    Chat,
+}
+
+impl Door {
+    pub const BOTH: [Self; 2] = [Self::Ask, Self::Chat];
+}
+
+pub struct Gateway {
+    pub process: Process,
+    /// Sent with every request.
+    pub key: String,
+    pub(super) provider: Rc<ScriptedProvider>,
+    pub(super) http: Client,
+}
+
+impl Gateway {
+    pub(super) fn new(process: Process, provider: Rc<ScriptedProvider>) -> Self {
+        Self { process, key: ADMIN_KEY.to_owned(), provider, http: askonce_providers::http_client().unwrap() }
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://{}", self.process.address())
+    }
+
+    /// The admin key, if this start made one.
+    pub fn shown_key(&self) -> Option<String> {
+        self.process.greeting().lines().find_map(|line| line.strip_prefix("admin key: ")).map(str::to_owned)
+    }
+
+    pub async fn stop(mut self) {
+        self.process.terminate().await;
+        assert!(self.process.ended().await.success(), "the gateway did not stop cleanly");
+    }
+
+    pub fn ask(&self, question: &str) -> Request<'_> {
+        self.post("/v1/ask", json!({"question": question}))
+    }
+
+    pub fn chat(&self, question: &str) -> Request<'_> {
+        self.post("/v1/chat/completions", json!({"model": "large", "messages": [user(question)]}))
+    }
+
+    pub fn through(&self, door: Door, question: &str) -> Request<'_> {
+        match door {
+            Door::Ask => self.ask(question),
+            Door::Chat => self.chat(question),
+        }
+    }
+
+    pub fn request(&self, method: &str, path: &str) -> Request<'_> {
+        Request::new(self, method.parse().unwrap(), path)
+    }
+
+    pub fn get(&self, path: &str) -> Request<'_> {
+        self.request("GET", path)
+    }
+
+    pub fn post(&self, path: &str, body: Value) -> Request<'_> {
+        self.request("POST", path).json(body)
+    }
+
+    pub fn put(&self, path: &str, body: Value) -> Request<'_> {
+        self.request("PUT", path).json(body)
+    }
+
+    pub fn delete(&self, path: &str) -> Request<'_> {
+        self.request("DELETE", path)
+    }
+
+    pub async fn put_kb(&self, kb: &str, settings: Value) {
+        self.put(&format!("/admin/kbs/{kb}"), settings).await.ok();
+    }
+
+    pub async fn put_document(&self, kb: &str, id: &str, title: &str, text: &str) {
+        self.put(&format!("/admin/kbs/{kb}/documents/{id}"), json!({"title": title, "text": text}))
+            .await
+            .ok();
+    }
+
+    /// Gives the report.
+    pub async fn import(&self, kb: &str, csv: &str) -> Value {
+        self.request("POST", &format!("/admin/kbs/{kb}/faqs/import")).body(csv).await.ok().body.clone()
+    }
+
+    pub async fn export(&self, kb: &str) -> Vec<Value> {
+        let reply = self.get(&format!("/admin/kbs/{kb}/faqs/export?format=jsonl")).await;
+        reply.ok().raw.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// Gives the new version.
+    pub async fn bump(&self, kb: &str) -> i64 {
+        self.request("POST", &format!("/admin/kbs/{kb}/version")).await.ok()["version"].as_i64().unwrap()
+    }
+
+    /// Waits for this instance's background work.
+    pub async fn settle(&self) {
+        self.get("/admin/backlog?wait=30s").await.ok();
+    }
+
+    pub async fn usage(&self) -> Value {
+        self.settle().await;
+        self.get("/admin/usage").await.ok()["total"].clone()
+    }
+}

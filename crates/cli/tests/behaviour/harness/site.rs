@@ -1,0 +1,140 @@
+//! All that outlives a gateway's process: its config, its databases and its provider.
+
+use std::{
+    cell::Cell,
+    collections::BTreeMap,
+    fs,
+    io::{Write, stderr},
+    path::{Path, PathBuf},
+    rc::Rc,
+};
+
+use askonce_loadtest::{
+    ScriptedProvider,
+    gateway::{self, Process, Refusal},
+    services::{Postgres, Redis},
+};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use tokio::process::Command;
+
+use super::Gateway;
+
+pub const ADMIN_KEY: &str = "the-admin-key-of-the-tests";
+
+pub struct Site {
+    pub provider: Rc<ScriptedProvider>,
+    /// The `[[models]]` tables: `large`, `small` and the embedding model `vectors`, all at `provider`.
+    pub models: Vec<Value>,
+    settings: BTreeMap<&'static str, Value>,
+    services: Option<(Postgres, Redis)>,
+    folder: TempDir,
+    launches: Cell<u32>,
+}
+
+impl Site {
+    pub async fn embedded() -> Option<Self> {
+        Some(Self::new(None).await)
+    }
+
+    pub async fn fleet() -> Option<Self> {
+        let Some(services) = Postgres::fresh().await.zip(Redis::fresh().await) else {
+            // Not `eprintln!`, which is hidden when a test passes.
+            let _ =
+                writeln!(stderr(), "SKIPPED a fleet test: no PostgreSQL and Redis; scripts/test starts them");
+            return None;
+        };
+        Some(Self::new(Some(services)).await)
+    }
+
+    async fn new(services: Option<(Postgres, Redis)>) -> Self {
+        let provider = Rc::new(ScriptedProvider::start().await);
+        let folder = tempfile::tempdir().unwrap();
+        let url = provider.base_url();
+        let models = vec![
+            json!({"name": "large", "model": "large-upstream", "base_url": url, "api_key": "provider-key",
+                   "input_price": 2.5, "cached_input_price": 1.25, "output_price": 10.0}),
+            json!({"name": "small", "base_url": url, "input_price": 0.1, "output_price": 0.4}),
+            json!({"name": "vectors", "kind": "embedding", "base_url": url, "input_price": 0.02}),
+        ];
+        let mut settings = BTreeMap::from([
+            ("server.listen", json!("127.0.0.1:0")),
+            ("server.admin_key", json!(ADMIN_KEY)),
+            ("storage.state_dir", json!(folder.path().join("state"))),
+            // Long enough that a busy machine cannot change which tier answers.
+            ("cache.tier_deadline", json!("20s")),
+            ("cache.memory_ttl", json!("4m")),
+            // So that every provider call is one that the scenario caused.
+            ("matching.audits", json!(false)),
+            ("matching.judge", json!("none")),
+        ]);
+        if let Some((postgres, redis)) = &services {
+            settings.insert("storage.database_url", json!(postgres.url()));
+            settings.insert("storage.redis_url", json!(redis.url()));
+        }
+        Self { provider, models, settings, services, folder, launches: Cell::new(0) }
+    }
+
+    /// Sets a key such as `cache.memory_ttl` for the starts that follow.
+    pub fn set(&mut self, key: &'static str, value: impl Into<Value>) {
+        self.settings.insert(key, value.into());
+    }
+
+    pub fn unset(&mut self, key: &str) {
+        self.settings.remove(key);
+    }
+
+    /// Called again, it starts a second instance.
+    pub async fn start(&self) -> Gateway {
+        self.try_start().await.unwrap_or_else(|refusal| panic!("the gateway did not start:\n{}", refusal.log))
+    }
+
+    pub async fn try_start(&self) -> Result<Gateway, Refusal> {
+        let mut command = self.command(&["serve", "--config"]);
+        command.arg(self.write("config.toml", &self.config()));
+        self.launch(command).await
+    }
+
+    pub async fn restart(&self, gateway: Gateway) -> Gateway {
+        gateway.stop().await;
+        self.start().await
+    }
+
+    /// For a command that serves.
+    pub async fn launch(&self, command: Command) -> Result<Gateway, Refusal> {
+        let number = self.launches.replace(self.launches.get() + 1);
+        let process = Process::start(command, self.folder().join(format!("gateway-{number}.log"))).await?;
+        Ok(Gateway::new(process, self.provider.clone()))
+    }
+
+    pub fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = gateway::command(env!("CARGO_BIN_EXE_askonce"), self.folder());
+        command.args(arguments);
+        command
+    }
+
+    /// Where commands run.
+    pub fn folder(&self) -> &Path {
+        self.folder.path()
+    }
+
+    pub fn write(&self, name: &str, text: &str) -> PathBuf {
+        let file = self.folder().join(name);
+        fs::write(&file, text).unwrap();
+        file
+    }
+
+    pub async fn flush_redis(&self) {
+        self.services.as_ref().expect("only a fleet has Redis").1.flush().await;
+    }
+
+    /// JSON's strings, numbers and lists are also TOML's.
+    fn config(&self) -> String {
+        let mut lines: Vec<_> = self.settings.iter().map(|(key, value)| format!("{key} = {value}")).collect();
+        for model in &self.models {
+            lines.push("[[models]]".to_owned());
+            lines.extend(model.as_object().unwrap().iter().map(|(key, value)| format!("{key} = {value}")));
+        }
+        lines.join("\n")
+    }
+}

@@ -1,0 +1,25 @@
+//! What users see of the `askonce` binary, on both deployments. Only the provider is scripted.
+//!
+//! A scenario is an `async fn(Site)`, which [`scenarios!`] runs as `embedded::NAME` and `fleet::NAME`. Starting
+//! a gateway is the slow part, so each scenario tells one longer story.
+
+#![cfg(unix)]
+
+#[macro_use]
+mod harness;
+
+mod answering;
+mod answering_service;
+mod bad_input;
+mod commands;
+mod embedders;
+mod fleet;
+mod invalidation;
+mod knowledge;
+mod operating;
+mod proxy;
+mod sharing;
+mod shop;
+mod storing;
+mod streaming;
+mod tiers;

@@ -1,0 +1,173 @@
+//! Which tier answers, and what survives a restart.
+
+use futures_util::future::{join, join_all};
+
+use crate::{harness::*, shop::*};
+
+scenarios!(
+    faqs_are_served_with_no_provider_call,
+    generated_answers_are_hits_after_a_restart,
+    the_exact_key_folds_form_and_keeps_meaning,
+    a_crowd_asking_one_question_makes_one_call,
+    cache_control_is_obeyed,
+);
+
+async fn faqs_are_served_with_no_provider_call(site: Site) {
+    let gateway = site.start().await;
+    gateway.import("default", FAQS).await;
+
+    let literal = gateway.ask(RESET.first).await;
+    literal
+        .hit("memory")
+        .kind("curated")
+        .says(PASSWORD)
+        .has("/cache/tier", "memory")
+        .has("/cache/stale", false);
+    literal.has("/id", literal.header("x-request-id")).has("/model", Value::Null).has("/degraded", false);
+    literal.has("/cache/reason", literal.header("x-askonce-reason")).has("/sources/0/id", "password");
+    literal
+        .check(literal.header("server-timing").contains("dur=") && literal.header("age") == "0", "timings");
+
+    for (question, answer) in [(RESET, PASSWORD), (MOVE, ADDRESS)] {
+        gateway.ask(question.first).await.hit("memory").says(answer);
+        gateway.chat(question.first).await.hit("memory").says(answer);
+        let reworded = gateway.ask(question.second).await;
+        reworded.hit("semantic").kind("curated").says(answer);
+        reworded.check(reworded["cache"]["confidence"].as_f64() > Some(0.5), "a confidence");
+        gateway.ask(question.second).await.repeat().says(answer);
+        gateway.chat(question.third).await.hit("semantic").says(answer);
+    }
+    let prompted = json!([system("You are a pirate."), user(RESET.first)]);
+    gateway.chat("").with("messages", prompted).with("model", "small").await.hit("memory").says(PASSWORD);
+
+    gateway.ask("I want to talk to a human").await.says(HUMAN).has("/action", "handoff");
+    assert_eq!(gateway.chat("I want to talk to a human").await.header("x-askonce-action"), "handoff");
+
+    let gateway = site.restart(gateway).await;
+    gateway.ask(MOVE.first).await.hit("memory").says(ADDRESS);
+    gateway.ask(RESET.third).await.hit("semantic").says(PASSWORD);
+    assert_eq!(site.provider.call_count(), 0);
+
+    for near_miss in ["How do I reset my router?", "怎么修改发货时间", "I do not want to talk to a human"]
+    {
+        gateway.ask(near_miss).await.miss();
+    }
+}
+
+async fn generated_answers_are_hits_after_a_restart(site: Site) {
+    let mut gateway = site.start().await;
+    gateway.put_document("default", "brewing", "Brewing", BREWING).await;
+    gateway.put_kb("own", json!({"origin_url": site.provider.origin_url()})).await;
+    let ways = [(Door::Ask, "default", STEEP), (Door::Chat, "default", STORE), (Door::Ask, "own", WRAP)];
+
+    let mut answers = vec![];
+    for (door, kb, question) in &ways {
+        let answer = gateway.through(*door, question.first).kb(kb).await.miss().text();
+        assert_eq!(answer, format!("Scripted answer number {}.", answers.len() + 1));
+        gateway.through(*door, question.first).kb(kb).await.repeat().says(&answer);
+        gateway.through(*door, question.first).kb(kb).await.hit("memory").says(&answer);
+        gateway.settle().await;
+        gateway.through(*door, question.second).kb(kb).await.hit("semantic").says(&answer);
+        gateway.through(*door, question.second).kb(kb).await.repeat().says(&answer);
+        answers.push(answer);
+    }
+
+    // An answer is stored before its last byte is sent, so not even a crash loses it.
+    let last = gateway.chat("When do you open on Sundays?").await.miss().text();
+    gateway.process.kill().await;
+    let gateway = site.start().await;
+    gateway.chat("When do you open on Sundays?").await.hit("exact").says(&last);
+    for ((door, kb, question), answer) in ways.iter().zip(&answers) {
+        gateway.through(*door, question.first).kb(kb).await.hit("exact").says(answer);
+        gateway.through(*door, question.third).kb(kb).await.hit("semantic").says(answer);
+    }
+    gateway.ask(STEEP.first).await.kind("generated").has("/model", "large");
+}
+
+async fn the_exact_key_folds_form_and_keeps_meaning(mut site: Site) {
+    site.set("cache.memory_ttl", "0s");
+    let gateway = site.start().await;
+    let alike = [
+        (
+            "Is the shop open today?",
+            ["is THE shop open today", "  Is the  shop\topen today?! ", "Ｉｓ ｔｈｅ shop open today？"],
+        ),
+        ("VIP会员有什么优惠？", ["vip会员有什么优惠", "ＶＩＰ 会员有什么优惠。", "VIP会员 有什么优惠?"]),
+    ];
+    let apart = [
+        ("Do you sell a 1.5 litre kettle?", "Do you sell a 15 litre kettle?"),
+        ("Is there a library for C?", "Is there a library for C++?"),
+        ("Can I keep it at -5 degrees?", "Can I keep it at 5 degrees?"),
+        ("有1.5升的水壶吗", "有15升的水壶吗"),
+    ];
+    for door in Door::BOTH {
+        for (question, variants) in alike {
+            let answer = gateway.through(door, question).await.miss().text();
+            for variant in variants {
+                gateway.through(door, variant).await.hit("exact").says(&answer);
+            }
+        }
+        for (one, other) in apart {
+            let answer = gateway.through(door, one).await.miss().text();
+            gateway.settle().await;
+            let other_answer = gateway.through(door, other).await.miss().text();
+            gateway.through(door, one).await.hit("exact").says(&answer);
+            gateway.through(door, other).await.hit("exact").says(&other_answer);
+        }
+    }
+}
+
+async fn a_crowd_asking_one_question_makes_one_call(site: Site) {
+    let gateway = site.start().await;
+    for door in Door::BOTH {
+        let (gate, calls_before) = (Gate::new(), site.provider.call_count());
+        site.provider.push(Behaviour::text("About two minutes.").held(&gate));
+        let crowd =
+            (0..12).map(|n| gateway.through(door, STEEP.first).with("stream", n % 2 == 1).into_future());
+        let meanwhile = async {
+            gate.reached().await;
+            // Another question is not held up, and gives the crowd the time to arrive.
+            gateway.through(door, STORE.first).await.miss();
+            gate.release();
+        };
+        let (replies, ()) = join(join_all(crowd), meanwhile).await;
+        for reply in &replies {
+            reply.ok().says("About two minutes.");
+        }
+        let served_by = |tier| replies.iter().filter(|reply| reply.tier() == tier).count();
+        assert_eq!(served_by("origin"), 1);
+        assert!(served_by("coalesced") > 0);
+        assert_eq!(site.provider.call_count() - calls_before, 2);
+    }
+}
+
+async fn cache_control_is_obeyed(site: Site) {
+    let gateway = site.start().await;
+    gateway.import("default", FAQS).await;
+    for door in Door::BOTH {
+        let asking = |question, directives| gateway.through(door, question).cache_control(directives);
+        asking(STEEP.first, "only-if-cached").await.not_cached();
+        asking(RESET.first, "only-if-cached").await.hit("memory");
+        asking(RESET.second, "only-if-cached").await.hit("semantic");
+
+        asking(STEEP.first, "no-store").await.miss();
+        gateway.settle().await;
+        asking(STEEP.first, "only-if-cached").await.not_cached();
+        asking(STEEP.second, "only-if-cached").await.not_cached();
+
+        let first = gateway.through(door, STEEP.first).await.miss().text();
+        for directives in ["only-if-cached", "no-store", "max-age=3600"] {
+            asking(STEEP.first, directives).await.repeat().says(&first);
+        }
+        asking(STEEP.first, "max-age=0, only-if-cached").await.not_cached();
+
+        assert_ne!(asking(STEEP.first, "no-cache, no-store").await.bypass().text(), first);
+        gateway.through(door, STEEP.first).await.repeat().says(&first);
+
+        let second = asking(STEEP.first, "no-cache").await.bypass().text();
+        assert_ne!(second, first);
+        let third = asking(STEEP.first, "max-age=0").await.miss().text();
+        assert!(third != first && third != second);
+        gateway.through(door, STEEP.first).await.repeat().says(&third);
+    }
+}

@@ -1,0 +1,109 @@
+//! Accepts connections, keeps them within their limits, and lets them finish at shutdown.
+
+use std::{convert::Infallible, io, net::SocketAddr, pin::Pin, pin::pin, sync::Arc, time::Duration};
+
+use askonce_engine::Engine;
+use axum::{Router, body::Body, serve::Listener};
+use futures_util::FutureExt;
+use hyper::{Request, body::Incoming, server::conn::http1, service::service_fn};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::{
+    net::{TcpListener, TcpSocket, TcpStream, lookup_host},
+    task::JoinSet,
+    time::{Instant, timeout, timeout_at},
+};
+use tokio_util::sync::CancellationToken;
+
+use crate::{Gateway, ServerConfig, entrance, routes};
+
+const BACKLOG: u32 = 4096;
+const MAX_HEADER_BYTES: usize = 64 * 1024;
+const LINGER: Duration = Duration::from_secs(5);
+
+/// A bound address. Connections to it wait until [`Server::run`] is called.
+pub struct Server {
+    listener: TcpListener,
+    config: ServerConfig,
+}
+
+impl Server {
+    pub async fn bind(config: ServerConfig) -> io::Result<Self> {
+        let address = lookup_host(&config.listen).await?.next().ok_or(io::ErrorKind::AddrNotAvailable)?;
+        let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+        // On Windows this option would let two servers share the port.
+        socket.set_reuseaddr(cfg!(unix))?;
+        socket.bind(address)?;
+        Ok(Self { listener: socket.listen(BACKLOG)?, config })
+    }
+
+    pub fn address(&self) -> io::Result<SocketAddr> {
+        self.listener.local_addr()
+    }
+
+    /// Serves until `stop`. Then requests under way, and after them the engine, share `shutdown_grace`.
+    pub async fn run(self, engine: Engine, stop: impl Future<Output = ()>) {
+        let Self { mut listener, config } = self;
+        let gateway = Arc::new(Gateway { engine, config });
+        let router = routes::router(gateway.clone());
+        let closing = CancellationToken::new();
+        let mut connections = JoinSet::new();
+        let mut stop = pin!(stop);
+        loop {
+            let has_room = connections.len() < gateway.config.max_connections.get() as usize;
+            tokio::select! {
+                () = &mut stop => break,
+                Some(_) = connections.join_next() => {}
+                // axum's `accept` waits out errors such as a lack of file descriptors.
+                (stream, _) = Listener::accept(&mut listener), if has_room => {
+                    connections.spawn(converse(stream, gateway.clone(), router.clone(), closing.child_token()));
+                }
+            }
+        }
+
+        drop(listener);
+        closing.cancel();
+        let deadline = Instant::now() + gateway.config.shutdown_grace;
+        let finished = async { while connections.join_next().await.is_some() {} };
+        if timeout_at(deadline, finished).await.is_err() {
+            tracing::warn!(
+                connections = connections.len(),
+                "shutdown_grace is over; closing busy connections"
+            );
+            connections.shutdown().await;
+        }
+        gateway.engine.shutdown(deadline.saturating_duration_since(Instant::now())).await;
+    }
+}
+
+async fn converse(stream: TcpStream, gateway: Arc<Gateway>, router: Router, closing: CancellationToken) {
+    // Fails only on a connection that is already dead, which the first read reports.
+    let _ = stream.set_nodelay(true);
+    let service = service_fn(|request: Request<Incoming>| {
+        entrance::respond(&gateway.engine, &router, request.map(Body::new)).map(Ok::<_, Infallible>)
+    });
+    let mut connection = http1::Builder::new()
+        .timer(TokioTimer::new())
+        .header_read_timeout(gateway.config.header_timeout)
+        .max_header_size(MAX_HEADER_BYTES)
+        .serve_connection(TokioIo::new(stream), service);
+    let ended = match closing.run_until_cancelled(&mut connection).await {
+        Some(ended) => ended,
+        None => {
+            Pin::new(&mut connection).graceful_shutdown();
+            (&mut connection).await
+        }
+    };
+    match ended {
+        Ok(()) => {
+            let stream = connection.into_parts().io.into_inner();
+            closing.run_until_cancelled(linger(stream)).await;
+        }
+        Err(error) => tracing::debug!(%error, "a connection ended early"),
+    }
+}
+
+/// Closing with unread input resets the connection, and a client that is still sending the body of a
+/// refused request would see that reset instead of our 401 or 413.
+async fn linger(mut stream: TcpStream) {
+    let _ = timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await;
+}

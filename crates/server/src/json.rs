@@ -1,0 +1,123 @@
+//! JSON bodies, in and out.
+
+use std::{fmt::Display, sync::Arc};
+
+use axum::{
+    body::Body,
+    extract::{FromRequest, Request},
+    http::{HeaderValue, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use bytes::Bytes;
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{Gateway, error::ApiError, extract::Upload};
+
+/// As an extractor it takes any content type, since `curl -d` calls JSON a form.
+pub struct Json<T>(pub T);
+
+pub type JsonResult<T> = Result<Json<T>, ApiError>;
+
+#[derive(Serialize)]
+pub struct List<T> {
+    data: Vec<T>,
+}
+
+pub fn list<T>(data: Vec<T>) -> Json<List<T>> {
+    Json(List { data })
+}
+
+impl<T: DeserializeOwned> FromRequest<Arc<Gateway>> for Json<T> {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, gateway: &Arc<Gateway>) -> Result<Self, ApiError> {
+        let Upload(body) = Upload::from_request(request, gateway).await?;
+        parse(&body).map(Self)
+    }
+}
+
+impl<T: Serialize> IntoResponse for Json<T> {
+    fn into_response(self) -> Response {
+        let mut body = Vec::with_capacity(1024);
+        match serde_json::to_writer(&mut body, &self.0) {
+            Ok(()) => encoded(body.into()),
+            Err(error) => ApiError::internal(error).into_response(),
+        }
+    }
+}
+
+/// A response of what is JSON already.
+pub fn encoded(body: Bytes) -> Response {
+    let mut response = Response::new(Body::from(body));
+    // Room for the cache's headers, so that the map does not grow on a hit.
+    response.headers_mut().reserve(10);
+    response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    response
+}
+
+pub fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, ApiError> {
+    let malformed = |message| ApiError::new(StatusCode::BAD_REQUEST, "invalid_json", message);
+    let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
+    // serde would also fill a struct from a list, by position.
+    if !body.trim_ascii_start().starts_with(b"{") {
+        return Err(malformed("the body must be a JSON object".to_owned()));
+    }
+    serde_json::from_slice(body).map_err(|error| {
+        // Tracking the path costs time, so only a body that failed is read a second time with it.
+        match serde_path_to_error::deserialize::<_, T>(&mut serde_json::Deserializer::from_slice(body)) {
+            Err(located) if error.is_data() => field_error(&located),
+            _ => malformed(format!("the body is not valid JSON: {error}")),
+        }
+    })
+}
+
+pub fn field_error(error: &serde_path_to_error::Error<impl Display>) -> ApiError {
+    let (path, cause) = (error.path().to_string(), error.inner().to_string());
+    if path != "." {
+        return ApiError::invalid(&path, format!("`{path}`: {cause}"));
+    }
+    match cause.strip_prefix("missing field `").and_then(|rest| rest.split_once('`')) {
+        Some((field, _)) => ApiError::invalid(field, format!("`{field}` is missing")),
+        None => ApiError::bad_request(cause),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use askonce_core::knowledge::Faq;
+    use serde_json::Value;
+
+    use super::*;
+
+    fn refusal(body: &str) -> Value {
+        parse::<Faq>(body.as_bytes()).unwrap_err().body()["error"].take()
+    }
+
+    #[test]
+    fn a_byte_order_mark_is_skipped() {
+        let faq: Faq = parse("\u{feff} {\"questions\": [\"q\"], \"answer\": \"a\"}".as_bytes()).unwrap();
+        assert_eq!(faq.answer, "a");
+    }
+
+    #[test]
+    fn the_field_at_fault_is_named() {
+        for (body, param) in [
+            (r#"{"questions": ["q", " "], "answer": "a"}"#, "questions[1]"),
+            (r#"{"questions": ["q"], "answer": 5}"#, "answer"),
+            (r#"{"questions": ["q"]}"#, "answer"),
+            (r#"{"questions": ["q"], "anwser": "a"}"#, "anwser"),
+        ] {
+            let error = refusal(body);
+            assert_eq!(error["param"], param);
+            assert!(error["message"].as_str().unwrap().contains(param));
+        }
+    }
+
+    #[test]
+    fn what_is_no_json_object_is_called_that() {
+        for body in ["", "question=hi", r#"[null, ["q"], "a"]"#, "{", r#"{"questions": [], "answer": ""} x"#]
+        {
+            assert_eq!(refusal(body)["code"], "invalid_json", "{body}");
+        }
+    }
+}
