@@ -6,7 +6,7 @@ use askonce_core::names::Actor;
 use axum::{
     body::{Body, HttpBody},
     extract::{FromRequest, FromRequestParts, Request},
-    http::{StatusCode, request::Parts},
+    http::{StatusCode, header, request::Parts},
 };
 use bytes::{Bytes, BytesMut};
 use futures_util::StreamExt;
@@ -78,7 +78,7 @@ impl FromRequest<Arc<Gateway>> for Upload {
 async fn read(body: Body, limit: usize) -> Result<Bytes, ApiError> {
     let too_large = || {
         let message = format!("the body is larger than this route's limit of {limit} bytes");
-        ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "body_too_large", message)
+        ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "body_too_large", message).header(header::CONNECTION, "close")
     };
     if body.size_hint().lower() > limit as u64 {
         return Err(too_large());

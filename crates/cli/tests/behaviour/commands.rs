@@ -78,6 +78,7 @@ async fn the_demo_needs_no_set_up(site: Site) {
     gateway.key = gateway.shown_key().unwrap();
     gateway.ask(STEEP.first).await.miss().kind("generated");
     assert_ne!(grounds(&site.provider.last_call())["passages"], json!([]));
+    gateway.settle().await;
     gateway.ask(STEEP.first).await.repeat();
     gateway.stop().await;
 }

@@ -55,7 +55,7 @@ async fn a_bump_voids_generated_answers(site: Site) {
 async fn an_edit_voids_what_it_touches(site: Site) {
     let gateway = site.start().await;
     // Enough on each subject that neither question retrieves the other's passages.
-    for n in 1..=10 {
+    for n in 1..=6 {
         let text = format!("Steep green tea number {n} for two minutes.");
         gateway.put_document("default", &format!("green-{n}"), "Green tea", &text).await;
         let text = format!("寄往新疆第{n}区的包裹需要七天送达。");
@@ -64,7 +64,7 @@ async fn an_edit_voids_what_it_touches(site: Site) {
     let delivery = gateway.ask("寄到新疆要几天").await.miss().text();
     gateway.ask(STEEP.first).await.miss();
     let call = site.provider.last_call();
-    let used = (1..=10).find(|n| number_of(&call, "passages", &format!("number {n} ")).is_some()).unwrap();
+    let used = (1..=6).find(|n| number_of(&call, "passages", &format!("number {n} ")).is_some()).unwrap();
     gateway.settle().await;
     gateway.ask(STEEP.second).await.hit("semantic");
 
