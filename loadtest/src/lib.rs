@@ -1,11 +1,13 @@
 //! What tests and benchmarks of askonce stand on: a [`ScriptedProvider`] in place of a language model,
-//! and databases of a test's own on real [`services`].
+//! databases of a test's own on real [`services`], and a [`site`] that runs gateways on them.
 //!
 //! The product never depends on this crate, and this crate shares no code with the product, so that
 //! a mistake in one cannot hide the same mistake in the other.
 
-pub mod gateway;
+pub mod labelled;
+pub mod process;
 mod scripted;
 pub mod services;
+pub mod site;
 
 pub use scripted::{Behaviour, Call, Gate, Outcome, Route, ScriptedProvider, Stats, Totals, Usage};

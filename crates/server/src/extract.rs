@@ -78,7 +78,8 @@ impl FromRequest<Arc<Gateway>> for Upload {
 async fn read(body: Body, limit: usize) -> Result<Bytes, ApiError> {
     let too_large = || {
         let message = format!("the body is larger than this route's limit of {limit} bytes");
-        ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "body_too_large", message).header(header::CONNECTION, "close")
+        ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, "body_too_large", message)
+            .header(header::CONNECTION, "close")
     };
     if body.size_hint().lower() > limit as u64 {
         return Err(too_large());

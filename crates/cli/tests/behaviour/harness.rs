@@ -1,19 +1,7 @@
-//! A [`Site`] starts a [`Gateway`], which makes a [`Request`], whose [`Reply`] says how it was served.
+//! What every scenario uses.
 
-mod gateway;
-mod reply;
-mod request;
-mod site;
-
-pub use askonce_loadtest::{Behaviour, Gate};
+pub use askonce_loadtest::{Behaviour, Gate, site::*};
 pub use serde_json::{Value, json};
-
-pub use self::{
-    gateway::{Door, Gateway},
-    reply::Reply,
-    request::Request,
-    site::{ADMIN_KEY, Site},
-};
 
 /// Makes a test of each scenario on both deployments, or on the one named: `scenarios!(fleet: a, b)`.
 macro_rules! scenarios {
@@ -22,7 +10,7 @@ macro_rules! scenarios {
             $(
                 #[tokio::test]
                 async fn $scenario() {
-                    if let Some(site) = crate::harness::Site::$deployment().await {
+                    if let Some(site) = crate::harness::Site::$deployment(env!("CARGO_BIN_EXE_askonce")).await {
                         super::$scenario(site).await;
                     }
                 }
@@ -33,14 +21,6 @@ macro_rules! scenarios {
         scenarios!(embedded: $($scenario),+);
         scenarios!(fleet: $($scenario),+);
     };
-}
-
-pub fn user(content: impl Into<Value>) -> Value {
-    json!({"role": "user", "content": content.into()})
-}
-
-pub fn system(content: &str) -> Value {
-    json!({"role": "system", "content": content})
 }
 
 /// What a model was given on `/v1/ask`: `faqs`, `passages`, `context` and `question`.

@@ -1,4 +1,9 @@
-//! All that outlives a gateway's process: its config, its databases and its provider.
+//! A [`Site`] is all that outlives a gateway's process: its config, its databases and its provider. It starts a
+//! [`Gateway`], which makes a [`Request`], whose [`Reply`] says how it was served.
+
+mod gateway;
+mod reply;
+mod request;
 
 use std::{
     cell::Cell,
@@ -9,16 +14,20 @@ use std::{
     rc::Rc,
 };
 
-use askonce_loadtest::{
-    ScriptedProvider,
-    gateway::{self, Process, Refusal},
-    services::{Postgres, Redis},
-};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::process::Command;
 
-use super::Gateway;
+pub use self::{
+    gateway::{Door, Gateway, system, user},
+    reply::Reply,
+    request::Request,
+};
+use crate::{
+    ScriptedProvider,
+    process::{self, Process, Refusal},
+    services::{Postgres, Redis},
+};
 
 pub const ADMIN_KEY: &str = "the-admin-key-of-the-tests";
 
@@ -30,24 +39,25 @@ pub struct Site {
     services: Option<(Postgres, Redis)>,
     folder: TempDir,
     launches: Cell<u32>,
+    binary: PathBuf,
 }
 
 impl Site {
-    pub async fn embedded() -> Option<Self> {
-        Some(Self::new(None).await)
+    pub async fn embedded(binary: impl AsRef<Path>) -> Option<Self> {
+        Some(Self::new(binary.as_ref(), None).await)
     }
 
-    pub async fn fleet() -> Option<Self> {
+    pub async fn fleet(binary: impl AsRef<Path>) -> Option<Self> {
         let Some(services) = Postgres::fresh().await.zip(Redis::fresh().await) else {
             // Not `eprintln!`, which is hidden when a test passes.
             let _ =
                 writeln!(stderr(), "SKIPPED a fleet test: no PostgreSQL and Redis; scripts/test starts them");
             return None;
         };
-        Some(Self::new(Some(services)).await)
+        Some(Self::new(binary.as_ref(), Some(services)).await)
     }
 
-    async fn new(services: Option<(Postgres, Redis)>) -> Self {
+    async fn new(binary: &Path, services: Option<(Postgres, Redis)>) -> Self {
         let provider = Rc::new(ScriptedProvider::start().await);
         let folder = tempfile::tempdir().unwrap();
         let url = provider.base_url();
@@ -72,7 +82,8 @@ impl Site {
             settings.insert("storage.database_url", json!(postgres.url()));
             settings.insert("storage.redis_url", json!(redis.url()));
         }
-        Self { provider, models, settings, services, folder, launches: Cell::new(0) }
+        let binary = binary.canonicalize().unwrap_or_else(|error| panic!("{}: {error}", binary.display()));
+        Self { provider, models, settings, services, folder, launches: Cell::new(0), binary }
     }
 
     /// Sets a key such as `cache.memory_ttl` for the starts that follow.
@@ -108,7 +119,7 @@ impl Site {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = gateway::command(env!("CARGO_BIN_EXE_askonce"), self.folder());
+        let mut command = process::command(&self.binary, self.folder());
         command.args(arguments);
         command
     }

@@ -2,11 +2,19 @@
 
 use std::rc::Rc;
 
-use askonce_loadtest::{ScriptedProvider, gateway::Process};
 use reqwest::Client;
 use serde_json::{Value, json};
 
-use super::{ADMIN_KEY, Request, user};
+use super::{ADMIN_KEY, Request};
+use crate::{ScriptedProvider, process::Process};
+
+pub fn user(content: impl Into<Value>) -> Value {
+    json!({"role": "user", "content": content.into()})
+}
+
+pub fn system(content: &str) -> Value {
+    json!({"role": "system", "content": content})
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Door {
@@ -28,7 +36,10 @@ pub struct Gateway {
 
 impl Gateway {
     pub(super) fn new(process: Process, provider: Rc<ScriptedProvider>) -> Self {
-        Self { process, key: ADMIN_KEY.to_owned(), provider, http: askonce_providers::http_client().unwrap() }
+        #[allow(deprecated, reason = "ring is far quicker to build, and nothing here uses TLS")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let http = Client::builder().no_proxy().redirect(reqwest::redirect::Policy::none()).build().unwrap();
+        Self { process, key: ADMIN_KEY.to_owned(), provider, http }
     }
 
     pub fn url(&self) -> String {
