@@ -17,6 +17,7 @@ pub mod normalise;
 pub mod outcome;
 pub mod question;
 pub mod scope;
+pub mod small_talk;
 pub mod text;
 pub mod time;
 pub mod vector;
