@@ -30,7 +30,8 @@ const GREETINGS: &str = "
 const THANKS_AND_GOODBYES: &str = "
     (many_)?(thanks+|thank_?(you|u)|thx|thnx|tks|ty|tysm|cheers)(_(so|very)_much|_a_(lot|bunch|million)|_anyway)?
     for_(all_)?(your|the)_(quick_)?(help|time|answer|reply|response|info|information|support|assistance|patience)
-    for_(helping|answering|explaining)(_me)? (i_)?(really_)?appreciate_(it|that|(your|the)_help) much_appreciated
+    for_(helping|answering|explaining|trying|that|everything|letting_me_know)(_me)?
+    (i_)?(really_)?appreciate_(it|that|(your|the)_help) much_appreciated
     (you(ve|_have)_been|that_was|thats|that_is)_((very|so|really|a)_)?(helpful|(great|big)_help)
     (very_)?helpful that_help(s|ed)(_a_lot)? (good_?)?bye+ byebye see_(you|ya|u)(_(later|soon|around))? cya farewell
     good_?night take_care talk_(to_you_)?(later|soon) (i_)?(gotta|have_to)_go (no_)?that(s|_is|_will_be|ll_be)_(all|it)
@@ -65,6 +66,21 @@ const ABOUT_THE_ASSISTANT: &str = "
     [你您]都?(能|会|可以)(帮我)?(做|干)些?(什么|啥|嘛) [你您]都?会些?(什么|啥) [你您]有(什么|哪些)功能
 ";
 
+/// What an assistant says when it has nothing to say yet.
+const OFFERS: &str = "
+    welcome(_back)? (how|what)_(else_)?(can|may)_(i|we)_(help|assist|do_for|be_of_(help|service|assistance))(_you)?(_with)?
+    (is_there_)?anything_(else_)?(that_)?(i|we)_can_(help|assist|do_for)(_you)?(_with)? (is_there_)?anything_else
+    (can|may)_i_help(_you)?(_with_anything(_else)?)? what_(would_you_like|do_you_need)_(to_know|help_with)
+    (yes_)?(im|i_am|were|we_are)_here(_to_(help|assist)(_you)?)? (im_|i_am_)?(happy|glad)_to_(help|assist)(_you)?
+    (im|i_am)_(doing_)?(good|fine|well|great) for_(asking|reaching_out|contacting_us|getting_in_touch)
+    you(re|_are)_(very_)?welcome my_pleasure no_problem of_course sure go_ahead what(s|_is)_your_question
+    (feel_free_to_ask|(just_)?let_me_know)(_if_you_(have_any_((other|more)_)?questions|need_anything(_else)?))?
+    (does|did)_(this|that)_(help|answer_your_question) was_(this|that)_helpful (do_you_have_)?any_(other|more)_questions
+    欢迎(光临|咨询|[你您])? 我?在的? 很高兴为[你您]服务 不客气 不用谢 请[讲说] [你您]请?说
+    [你您]?还?有(什么|啥)(其他|别的)?(问题)?(我)?(可以|能够?|需要)(我)?(帮助?到?[你您]?|为[你您](服务|效劳|解答|做)|咨询)的?
+    [你您]?(需要什么帮助|想(咨询|了解)些?什么(问题)?) [你您]?还?有(什么|其他|别的)+问题
+";
+
 /// Says nothing by itself, and may stand beside any phrase.
 const PADDING: &str = "
     there again all everyone team guys folks friend mate buddy sir madam dear bot assistant today now then
@@ -79,6 +95,25 @@ static SMALL_TALK: LazyLock<Regex> =
 /// itself, emoji or punctuation.
 pub fn is_small_talk(text: &str) -> bool {
     is_covered(text, &SMALL_TALK)
+}
+
+/// Whether `text` is small talk that cannot be the answer to a question, as "yes" can.
+pub(crate) fn is_pleasantry(text: &str) -> bool {
+    static PLEASANTRY: LazyLock<Regex> =
+        LazyLock::new(|| covering(&[GREETINGS, THANKS_AND_GOODBYES, ABOUT_THE_ASSISTANT]));
+    text.contains(char::is_alphabetic) && is_covered(text, &PLEASANTRY)
+}
+
+/// Whether an assistant's `text` only greets, thanks or offers help.
+pub(crate) fn is_courtesy(text: &str) -> bool {
+    static COURTESY: LazyLock<Regex> = LazyLock::new(|| covering(&[GREETINGS, THANKS_AND_GOODBYES, OFFERS]));
+    is_covered(text, &COURTESY)
+}
+
+/// Whether a customer's `text` only greets.
+pub(crate) fn is_greeting(text: &str) -> bool {
+    static GREETING: LazyLock<Regex> = LazyLock::new(|| covering(&[GREETINGS]));
+    is_covered(text, &GREETING)
 }
 
 fn is_covered(text: &str, phrases: &Regex) -> bool {

@@ -1,0 +1,143 @@
+//! Finding a customer's own details in Chinese and English text, so that it is never shared or logged.
+//!
+//! A detail missed may leak, and one imagined costs a cache hit, so what is in doubt counts as a detail.
+
+mod addresses;
+mod contacts;
+mod detail;
+mod folded;
+mod names;
+mod numbers;
+mod public;
+mod references;
+mod rule;
+mod topics;
+
+use regex::{Regex, RegexBuilder};
+
+pub use detail::{Detail, DetailKind};
+use folded::Folded;
+use public::PublicTexts;
+pub use topics::Topics;
+
+pub const MOST_PATTERNS: usize = 32;
+pub const LONGEST_PATTERN: usize = 512;
+const LARGEST_COMPILED_PATTERN: usize = 1 << 20;
+/// An answer with more is private without a closer look, which keeps the work linear.
+const MOST_PUBLIC_DETAILS: usize = 64;
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum BadPattern {
+    #[error("there are {0} private patterns, and the limit is {MOST_PATTERNS}")]
+    TooMany(usize),
+    #[error("a private pattern has {0} characters, and the limit is {LONGEST_PATTERN}")]
+    TooLong(usize),
+    #[error("the private pattern `{0}` matches an empty text")]
+    MatchesEmpty(String),
+    #[error("the private pattern `{pattern}` cannot be used: {cause}")]
+    Invalid { pattern: String, cause: String },
+}
+
+/// The built-in rules, and a knowledge base's own patterns. The default has the rules alone.
+#[derive(Clone, Debug, Default)]
+pub struct Detector {
+    patterns: Vec<Regex>,
+}
+
+impl Detector {
+    /// The built-in rules are compiled once in a process, on first use.
+    ///
+    /// The patterns are regular expressions. They ignore case, width and Chinese script, and `\b` also
+    /// holds between a Chinese character and a letter or digit.
+    pub fn new(extra_patterns: &[String]) -> Result<Self, BadPattern> {
+        if extra_patterns.len() > MOST_PATTERNS {
+            return Err(BadPattern::TooMany(extra_patterns.len()));
+        }
+        Ok(Self {
+            patterns: extra_patterns.iter().map(|pattern| compile(pattern)).collect::<Result<_, _>>()?,
+        })
+    }
+
+    /// The details in the order written. Those that overlap are joined into one.
+    pub fn find(&self, text: &str) -> Vec<Detail> {
+        let folded = Folded::of(text);
+        let mut details: Vec<Detail> = self.details(&folded).collect();
+        for detail in details.iter_mut().filter(|detail| detail.kind == DetailKind::Address) {
+            detail.range.start = addresses::start_with_district(&folded, detail.range.start);
+        }
+        let mut details = detail::join_overlapping(details);
+        folded.restore_offsets(&mut details);
+        details
+    }
+
+    pub fn is_private(&self, text: &str) -> bool {
+        self.details(&Folded::of(text)).next().is_some()
+    }
+
+    /// `text` with `[phone]`, `[name]` and so on in place of its details.
+    pub fn mask(&self, text: &str) -> String {
+        let mut masked = String::with_capacity(text.len());
+        let mut copied = 0;
+        for Detail { kind, range } in self.find(text) {
+            masked.extend([&text[copied..range.start], "[", kind.label(), "]"]);
+            copied = range.end;
+        }
+        masked + &text[copied..]
+    }
+
+    /// Whether an answer holds a detail that may be a customer's.
+    ///
+    /// `public` are the operator's own texts, such as FAQs and passages: whatever stands in them is nobody's
+    /// secret. Never pass a text into which a customer's details may have been written.
+    pub fn answer_is_private(&self, answer: &str, public: &[&str]) -> bool {
+        let folded = Folded::of(answer);
+        let details = detail::join_overlapping(self.details(&folded).collect());
+        if details.len() > MOST_PUBLIC_DETAILS {
+            return true;
+        }
+        let mut doubtful = details.iter().filter(|detail| !public::is_evident(&folded, detail)).peekable();
+        doubtful.peek().is_some() && {
+            let public = PublicTexts::read(public);
+            doubtful.any(|detail| !public.hold(&folded[detail.range.clone()]))
+        }
+    }
+
+    fn details<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Detail> + 'a {
+        let own = self.patterns.iter().flat_map(|pattern| pattern.find_iter(text));
+        let own = own.filter(|found| !found.is_empty());
+        rule::details(text).chain(own.map(|found| Detail { kind: DetailKind::Custom, range: found.range() }))
+    }
+}
+
+fn compile(pattern: &str) -> Result<Regex, BadPattern> {
+    let length = pattern.chars().count();
+    if length > LONGEST_PATTERN {
+        return Err(BadPattern::TooLong(length));
+    }
+    let regex = RegexBuilder::new(&for_folded_text(pattern))
+        .case_insensitive(true)
+        .size_limit(LARGEST_COMPILED_PATTERN)
+        .build()
+        .map_err(|cause| BadPattern::Invalid { pattern: pattern.into(), cause: cause.to_string() })?;
+    if regex.is_match("") {
+        return Err(BadPattern::MatchesEmpty(pattern.into()));
+    }
+    Ok(regex)
+}
+
+/// A full-width bracket folds to a plain one, which must not turn into syntax.
+fn for_folded_text(pattern: &str) -> String {
+    let mut adapted = String::with_capacity(pattern.len());
+    let mut characters = pattern.chars();
+    while let Some(c) = characters.next() {
+        match c {
+            '\\' => match characters.next() {
+                Some('b') => adapted.push_str(rule::WORD_EDGE),
+                escaped => adapted.extend([c].into_iter().chain(escaped)),
+            },
+            _ if c.is_ascii() => adapted.push(c),
+            _ => adapted.push_str(&regex::escape(&Folded::of(c.encode_utf8(&mut [0; 4])))),
+        }
+    }
+    adapted
+}
