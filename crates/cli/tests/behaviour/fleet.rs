@@ -1,8 +1,8 @@
 //! More than one process on the same data.
 
-use crate::{harness::*, shop::*};
+use crate::{harness::*, review::wrong, shop::*};
 
-scenarios!(fleet: instances_share_answers_and_changes);
+scenarios!(fleet: instances_share_answers_and_changes, a_bar_holds_on_every_instance);
 scenarios!(embedded: a_second_process_on_one_file_is_refused);
 
 async fn instances_share_answers_and_changes(site: Site) {
@@ -54,4 +54,15 @@ async fn a_second_process_on_one_file_is_refused(site: Site) {
     assert!(!refusal.status.success() && refusal.log.contains("askonce.db"), "{refusal:?}");
     gateway.chat(STEEP.first).await.miss();
     gateway.chat(STEEP.first).await.repeat();
+}
+
+async fn a_bar_holds_on_every_instance(site: Site) {
+    let (one, other) = tokio::join!(site.start(), site.start());
+    one.import("default", FAQS).await;
+    let served = one.ask(RESET.second).await;
+    other.ask(RESET.second).await.hit("exact").says(PASSWORD);
+    wrong(&other, served.hit("semantic")).await.has("/effect", "barred");
+    for gateway in [&one, &other] {
+        assert_ne!(gateway.ask(RESET.second).await.ok().text(), PASSWORD);
+    }
 }

@@ -13,9 +13,8 @@ scenarios!(
     intents_are_explained_pruned_and_promoted,
     shadow_mode_only_counts
 );
-scenarios!(fleet: a_bar_holds_on_every_instance);
 
-fn wrong<'a>(gateway: &'a Gateway, reply: &Reply) -> Request<'a> {
+pub fn wrong<'a>(gateway: &'a Gateway, reply: &Reply) -> Request<'a> {
     gateway.post("/v1/feedback", json!({"id": reply.header("x-request-id"), "verdict": "wrong"}))
 }
 
@@ -46,17 +45,6 @@ async fn feedback_bars_or_orders_an_audit(mut site: Site) {
     }
     gateway.ask(RESET.first).await.hit("memory").says(PASSWORD);
     gateway.post("/v1/feedback", json!({"id": "made-up", "verdict": "wrong"})).await.refused(400, "id");
-}
-
-async fn a_bar_holds_on_every_instance(site: Site) {
-    let (one, other) = tokio::join!(site.start(), site.start());
-    one.import("default", FAQS).await;
-    let served = one.ask(RESET.second).await;
-    other.ask(RESET.second).await.hit("exact").says(PASSWORD);
-    wrong(&other, served.hit("semantic")).await.has("/effect", "barred");
-    for gateway in [&one, &other] {
-        assert_ne!(gateway.ask(RESET.second).await.ok().text(), PASSWORD);
-    }
 }
 
 async fn intents_are_explained_pruned_and_promoted(mut site: Site) {

@@ -61,6 +61,8 @@ pub(super) fn is_evident(answer: &str, detail: &Detail) -> bool {
     EXAMPLE.is_match(found.before)
         || (may_be_phone && COMPANY_SHAPE.is_match(found.text) && !CUSTOMERS_OWN.is_match(found.before))
         || (is_contact && follows_company_cue(found.before))
+        // Article numbers and service lines are common in answers, and are nobody's unless said to be.
+        || (detail.kind == DetailKind::Number && !CUSTOMER.is_match(found.before))
 }
 
 /// The cue is in the same sentence, and nothing since has turned to the customer.
