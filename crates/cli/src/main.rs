@@ -6,6 +6,7 @@ mod client;
 mod config;
 mod demo;
 mod documents;
+mod eval;
 mod serve;
 mod signals;
 
@@ -29,6 +30,8 @@ enum Command {
     Export(client::export::Args),
     /// Void a knowledge base's generated answers by raising its version
     Bump(client::bump::Args),
+    /// Replay a file of questions offline, and report hits and wrong answers
+    Eval(eval::Args),
 }
 
 impl Command {
@@ -40,6 +43,7 @@ impl Command {
             Self::Import(args) => client::import::run(args).await,
             Self::Export(args) => client::export::run(args).await,
             Self::Bump(args) => client::bump::run(args).await,
+            Self::Eval(args) => eval::run(args).await,
         }
     }
 }

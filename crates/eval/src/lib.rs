@@ -4,6 +4,7 @@
 //! search, and labels stand in for the origin and the judge. Reading files and embedding are the caller's job.
 
 mod judge;
+mod labelling;
 mod question;
 mod replay;
 mod report;
@@ -11,6 +12,7 @@ mod store;
 mod thresholds;
 
 pub use judge::JudgeNoise;
+pub use labelling::label_by_judge;
 pub use question::{Label, Question};
 pub use replay::{Options, replay};
 pub use report::{Confusion, CurvePoint, Decision, Match, Report, Score};

@@ -5,14 +5,13 @@ use std::{num::NonZeroUsize, sync::Arc};
 use askonce_core::{
     ids::IntentId,
     matching::{
-        Assessment, Budget, Calibration, NEIGHBOURS, Neighbour, Observation, REHEARSAL_NEIGHBOURS,
-        REHEARSED_PHRASINGS, Share, Verdict, Vote, WINDOW,
+        Assessment, Budget, Calibration, NEIGHBOURS, Neighbour, Observation, Share, Verdict, Vote, WINDOW,
         learning::{self, CANDIDATES, Inquiry, Lesson, Step},
-        refit_is_due,
+        refit_is_due, rehearse,
     },
     text::Wording,
 };
-use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus, seq::SliceRandom};
+use rand::{RngExt, SeedableRng, rngs::Xoshiro256PlusPlus};
 
 use crate::{
     Decision, JudgeNoise, Label, Match, Question, Report, judge::Judge, store::Store,
@@ -29,7 +28,7 @@ pub struct Options {
     pub background_every: NonZeroUsize,
     /// The plain cosine thresholds to compare with.
     pub fixed_thresholds: Vec<f32>,
-    /// For audit draws, judge noise and the sample of FAQ phrasings that is rehearsed.
+    /// For audit draws and judge noise.
     pub seed: u64,
 }
 
@@ -110,16 +109,10 @@ struct Gateway<'a, 'o> {
 
 impl<'a, 'o> Gateway<'a, 'o> {
     fn importing(faqs: &'a [Question], options: &'o Options) -> Self {
-        let mut store = Store::of_faqs(faqs);
+        let store = Store::of_faqs(faqs);
         let mut draws = Xoshiro256PlusPlus::seed_from_u64(options.seed);
-        let mut sample: Vec<Neighbour> = store.phrasings().iter().map(|it| it.as_neighbour()).collect();
-        sample.shuffle(&mut draws);
-        let mut observations = Vec::new();
-        for phrasing in sample.iter().take(REHEARSED_PHRASINGS) {
-            let nearest = store.nearest(&phrasing.vector, REHEARSAL_NEIGHBOURS);
-            let nearest: Vec<_> = nearest.iter().map(|(_, near)| near.as_neighbour()).collect();
-            observations.extend(Observation::of_import(phrasing, &nearest, |id| Some(store.profile(id))));
-        }
+        let phrasings: Vec<Neighbour> = store.phrasings().iter().map(|it| it.as_neighbour()).collect();
+        let observations = rehearse(&phrasings);
         Self {
             options,
             store,

@@ -51,6 +51,10 @@ impl<'a> Store<'a> {
         let mut store = Self::default();
         let mut intents = HashMap::new();
         for (question, label) in faqs.iter().filter_map(|faq| Some((faq, faq.label.as_ref()?))) {
+            // As in an import, a question that stands twice keeps its first answer.
+            if store.literal(&question.text).is_some() {
+                continue;
+            }
             let intent = *intents.entry(label).or_insert_with(|| store.add_intent(label, None));
             store.add_phrasing(intent, question, Arc::new(Wording::of(&question.text)), true);
         }

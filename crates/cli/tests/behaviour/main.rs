@@ -13,6 +13,7 @@ mod answering_service;
 mod bad_input;
 mod commands;
 mod embedders;
+mod eval;
 mod fleet;
 mod invalidation;
 mod knowledge;

@@ -15,6 +15,7 @@ pub mod learning;
 mod logistic;
 mod observation;
 mod profile;
+mod rehearsal;
 mod vote;
 
 pub use assessment::Assessment;
@@ -22,6 +23,7 @@ pub use audit::{AuditedRate, Standing};
 pub use budget::{BadBudget, Budget};
 pub use calibration::{Calibration, Refusal, Verdict};
 pub use guard::Guard;
-pub use observation::{Observation, REHEARSAL_NEIGHBOURS, REHEARSED_PHRASINGS, Source, WINDOW, refit_is_due};
+pub use observation::{Observation, Source, WINDOW, refit_is_due};
 pub use profile::{IntentProfile, Provenance};
+pub use rehearsal::rehearse;
 pub use vote::{NEIGHBOURS, Neighbour, Share, Vote};

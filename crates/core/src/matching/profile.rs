@@ -42,11 +42,6 @@ impl IntentProfile {
         Self { provenance, phrasings, counts, core }
     }
 
-    pub(super) fn without(&self, left_out: &Wording) -> Self {
-        let others = self.phrasings.iter().filter(|phrasing| !phrasing.is_same_text(left_out));
-        Self::of(self.provenance.clone(), others.cloned())
-    }
-
     pub(super) fn provenance(&self) -> &Provenance {
         &self.provenance
     }

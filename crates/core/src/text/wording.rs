@@ -23,8 +23,7 @@ pub struct Wording {
 
 impl Wording {
     pub fn of(text: &str) -> Self {
-        let folded = fold_script(text);
-        let lower = folded.to_lowercase().replace(['’', '‘', '`'], "'");
+        let lower = fold_script(text).to_lowercase().replace(['’', '‘', '`'], "'");
         let mut spelling = Grams::new();
         let clauses: Vec<Vec<Term>> =
             clause::split(&lower).map(|text| clause::read(text, &mut spelling)).collect();
@@ -54,7 +53,7 @@ impl Wording {
             units: units.into(),
             spelling,
             content,
-            form: Form::of(&folded),
+            form: Form::of(text),
             length,
             clauses: clause_count,
             is_past: is_past(&lower),
@@ -102,6 +101,11 @@ impl Wording {
     /// Whether something has happened already: "my order is cancelled" does not ask how to cancel it.
     pub(crate) fn is_past(&self) -> bool {
         self.is_past
+    }
+
+    /// A hash of the text.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        self.fingerprint
     }
 
     pub(crate) fn is_same_text(&self, other: &Self) -> bool {

@@ -1,7 +1,5 @@
-use std::sync::Arc;
-
 use askonce_core::matching::{
-    Assessment, AuditedRate, Budget, Calibration, Guard, Observation, Refusal, Source, Standing,
+    Assessment, AuditedRate, Budget, Calibration, Guard, Observation, Refusal, Source, Standing, rehearse,
 };
 
 use crate::scope::{assess, cold, faq, neighbours, refusal};
@@ -107,15 +105,14 @@ fn a_new_scope_inherits_the_estimate_but_not_the_audits() {
 
 #[test]
 fn an_import_is_rehearsed_without_the_phrasing_and_without_its_intent() {
-    let intents = [ADDRESS, &INVOICE[..1]];
-    let stored = neighbours(&intents);
-    let rehearse = |index: usize| -> Vec<(Source, bool)> {
-        let seen =
-            Observation::of_import(&stored[index], &stored, |id| Some(Arc::new(faq(intents[id.0 as usize]))));
-        seen.iter().map(|seen| (seen.source(), seen.was_right())).collect()
-    };
-    assert_eq!(rehearse(0), [(Source::PhrasingLeftOut, true), (Source::IntentLeftOut, false)]);
-    assert_eq!(rehearse(3), [(Source::IntentLeftOut, false)]);
+    let mut stored = neighbours(&[ADDRESS, &INVOICE[..1]]);
+    let seen = rehearse(&stored);
+    let count =
+        |source, right| seen.iter().filter(|it| (it.source(), it.was_right()) == (source, right)).count();
+    assert_eq!((count(Source::PhrasingLeftOut, true), count(Source::IntentLeftOut, false)), (3, 4));
+    assert_eq!(seen.len(), 7);
+    stored.reverse();
+    assert_eq!(rehearse(&stored), seen);
 }
 
 #[test]

@@ -1,13 +1,11 @@
-use std::time::Duration;
-
 use askonce_core::{
     ids::IntentId,
     matching::{
         Share,
         learning::{
-            Candidate, Inquiry, IntentUse, Lesson,
+            Candidate, Inquiry, Lesson,
             Opinion::{self, Different, Same},
-            Step, StoredPhrasing, least_useful_intent, least_useful_phrasing, takes_over,
+            Step, StoredPhrasing, least_useful_phrasing, takes_over,
         },
     },
     text::Wording,
@@ -137,21 +135,4 @@ fn the_most_redundant_unprotected_phrasing_goes_first() {
     assert_eq!(choose([true, false, false]), Some(1));
     assert_eq!(choose([true, true, false]), Some(2));
     assert_eq!(choose([true; 3]), None);
-}
-
-#[test]
-fn a_one_off_goes_before_a_daily_question_and_an_faq_never() {
-    let used = |id, is_faq, hits, hours| IntentUse {
-        intent: IntentId(id),
-        is_faq,
-        phrasings: 1,
-        hits,
-        idle: Duration::from_hours(hours),
-    };
-    let unused_faq = used(0, true, 0, 9000);
-    assert_eq!(
-        least_useful_intent([unused_faq, used(1, false, 90, 23), used(2, false, 0, 0)]),
-        Some(IntentId(2))
-    );
-    assert_eq!(least_useful_intent([unused_faq]), None);
 }

@@ -3,8 +3,10 @@
 
 mod canonical;
 mod eviction;
+mod hearing;
 mod inquiry;
 
 pub use canonical::takes_over;
-pub use eviction::{IntentUse, MAX_PHRASINGS, StoredPhrasing, least_useful_intent, least_useful_phrasing};
+pub use eviction::{MAX_PHRASINGS, StoredPhrasing, least_useful_phrasing};
+pub use hearing::{Hearing, Precedent};
 pub use inquiry::{CANDIDATES, Candidate, Inquiry, Lesson, Opinion, Step};

@@ -1,0 +1,148 @@
+//! `askonce eval`: replays a file of questions through the matcher, with no gateway and no database.
+
+mod judge;
+mod page;
+mod summary;
+mod table;
+mod vectors;
+
+use std::{
+    collections::HashSet,
+    fs,
+    io::{Write, stdout},
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use askonce_core::matching::Budget;
+use askonce_embed::Embedder;
+use askonce_eval::{JudgeNoise, Options, replay};
+use askonce_providers::http_client;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use self::{
+    judge::Judge,
+    summary::Summary,
+    table::{Labels, Table},
+    vectors::Vectors,
+};
+use crate::config::Config;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A CSV file of `question,intent`, where an empty intent is out of scope, or a raw log of
+    /// `question,answer`, which the judge labels
+    #[arg(value_name = "QUESTIONS.csv")]
+    questions: PathBuf,
+    /// Start from these FAQs (`question,answer`) and not from cold. An intent names an FAQ by its answer
+    #[arg(long, value_name = "FILE")]
+    faqs: Option<PathBuf>,
+    /// The share of hits that may be wrong, instead of `matching.wrong_answer_budget`
+    #[arg(long, value_name = "SHARE", value_parser = budget)]
+    budget: Option<Budget>,
+    /// Learn and audit nothing, as with FAQs and no model
+    #[arg(long, requires = "faqs")]
+    no_origin: bool,
+    /// How often the replay's judge calls equal answers different, and different ones equal
+    /// [without a value: 0.05,0.01]
+    #[arg(long, value_name = "SHARE,SHARE", value_parser = noise, num_args = 0..=1, default_missing_value = "0.05,0.01")]
+    judge_noise: Option<JudgeNoise>,
+    /// Learn only after every N questions, as a gateway does whose judge lags
+    #[arg(long, value_name = "N", default_value = "1")]
+    learn_every: NonZeroUsize,
+    /// For the draw of audits and of judge noise
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Keep the embeddings in this file, so that the next run need not make them again
+    #[arg(long, value_name = "FILE")]
+    vectors: Option<PathBuf>,
+    /// Write a page with the curve and the worst confusions
+    #[arg(long, value_name = "FILE.html")]
+    report: Option<PathBuf>,
+    /// Print the figures as JSON
+    #[arg(long)]
+    json: bool,
+    /// The config file, for its embedder, judge and budget [default: ./askonce.toml, if it exists]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+pub async fn run(args: Args) -> Result<()> {
+    let config =
+        Config::load(args.config.as_deref().or(Some(Path::new("askonce.toml")).filter(|it| it.exists())))?;
+    let table = Table::of_questions(&args.questions)?;
+    let faq_table = args.faqs.as_deref().map(Table::of_faqs).transpose()?;
+    if let Some(report) = &args.report {
+        check_report_file(report, &args)?;
+    }
+    let is_raw_log = table.labels == Labels::Answers;
+    let judge = if is_raw_log { Judge::configured(&config)? } else { None };
+
+    let embedder = Embedder::load(&config.embedding, http_client()?).await?;
+    let mut vectors = Vectors::open(embedder, args.vectors.as_deref())?;
+    let faqs = vectors.embed(faq_table.map_or(vec![], |table| table.rows)).await?;
+    let mut questions = vectors.embed(table.rows).await?;
+    let labelling = if is_raw_log { Some(judge::label(judge, &faqs, &mut questions).await?) } else { None };
+    let answers: HashSet<_> = faqs.iter().map(|faq| &faq.label).collect();
+    if !answers.is_empty() && !questions.iter().any(|question| answers.contains(&question.label)) {
+        eprintln!(
+            "warning: no question is labelled with an FAQ's answer, so every FAQ served counts as wrong"
+        );
+    }
+
+    let options = Options {
+        budget: args.budget.unwrap_or(config.matching.wrong_answer_budget),
+        has_origin: !args.no_origin,
+        judge_noise: args.judge_noise.unwrap_or(JudgeNoise::NONE),
+        background_every: args.learn_every,
+        seed: args.seed,
+        ..Options::default()
+    };
+    let bar = progress_bar("replaying", questions.len());
+    let report = replay(&faqs, &questions, &options, |done| bar.set_position(done as u64));
+    drop(bar);
+
+    let summary = Summary::of(&report, &options, labelling);
+    if let Some(file) = &args.report {
+        let name = args.questions.file_name().unwrap_or_default().to_string_lossy();
+        fs::write(file, page::render(&name, &summary, &report))
+            .with_context(|| format!("cannot write {}", file.display()))?;
+    }
+    let text = if args.json { serde_json::to_string_pretty(&summary)? } else { summary.to_string() };
+    Ok(writeln!(stdout(), "{text}")?)
+}
+
+/// Before the work, so that a slip in the name costs neither the run nor an input.
+fn check_report_file(report: &Path, args: &Args) -> Result<()> {
+    let cannot = || format!("cannot write {}", report.display());
+    fs::File::options().append(true).create(true).open(report).with_context(cannot)?;
+    let target = report.canonicalize().with_context(cannot)?;
+    let mut inputs = [&args.faqs, &args.vectors, &args.config].into_iter().flatten().chain([&args.questions]);
+    let is_input = inputs.any(|input| input.canonicalize().is_ok_and(|input| input == target));
+    ensure!(!is_input, "the report would overwrite {}, which this run reads", report.display());
+    Ok(())
+}
+
+/// Drawn on a terminal only.
+fn progress_bar(doing: &'static str, length: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{msg:9} {wide_bar} {human_pos}/{human_len} {eta:>4}");
+    ProgressBar::new(length as u64)
+        .with_style(style.expect("the template is valid"))
+        .with_message(doing)
+        .with_finish(ProgressFinish::AndClear)
+}
+
+fn budget(text: &str) -> Result<Budget> {
+    Ok(text.parse::<f64>().context("expected a share, such as 0.02")?.try_into()?)
+}
+
+fn noise(text: &str) -> Result<JudgeNoise> {
+    let share = |text: &str| text.trim().parse().ok().filter(|share| (0.0..=1.0).contains(share));
+    match text.split(',').map(share).collect::<Vec<_>>()[..] {
+        [Some(equal_called_different), Some(different_called_equal)] => {
+            Ok(JudgeNoise { equal_called_different, different_called_equal })
+        }
+        _ => bail!("expected two shares between 0 and 1, such as 0.05,0.01"),
+    }
+}

@@ -1,0 +1,51 @@
+//! Evidence from FAQs alone, so that they are served by meaning before any question has been judged.
+
+use std::{collections::HashMap, sync::Arc};
+
+use super::{Assessment, IntentProfile, Neighbour, Observation, Provenance, Source, Vote, WINDOW};
+use crate::ids::IntentId;
+
+/// Each gives up to two observations.
+const MOST_REHEARSED: usize = WINDOW / 2;
+/// So many that a vote is left after taking out a whole intent.
+const NEAREST: usize = 192;
+
+/// Asks the FAQs' phrasings of each other: as if each were a new question, and as if its FAQ were not stored.
+///
+/// Gives at most [`WINDOW`] observations, and the same ones for the same phrasings in any order.
+pub fn rehearse(phrasings: &[Neighbour]) -> Vec<Observation> {
+    let mut shuffled: Vec<&Neighbour> = phrasings.iter().collect();
+    shuffled.sort_by_key(|phrasing| phrasing.wording.fingerprint());
+    let mut faqs: HashMap<IntentId, Vec<_>> = HashMap::new();
+    for phrasing in &shuffled {
+        faqs.entry(phrasing.intent).or_default().push(Arc::clone(&phrasing.wording));
+    }
+
+    let mut observations = Vec::new();
+    for phrasing in shuffled.iter().take(MOST_REHEARSED) {
+        let nearest = nearest_others(phrasing, &shuffled);
+        let ask = |source, neighbours: &[Neighbour]| {
+            let vote = Vote::take(&phrasing.wording, &phrasing.vector, neighbours);
+            let winner = vote.leaders().first()?.intent;
+            let others = faqs[&winner].iter().filter(|known| !known.is_same_text(&phrasing.wording));
+            let profile = IntentProfile::of(Provenance::Faq, others.cloned());
+            let assessment = Assessment::of(&phrasing.wording, &vote, &profile);
+            Some(Observation { assessment, right: winner == phrasing.intent, source })
+        };
+        let rivals: Vec<_> = nearest.iter().filter(|near| near.intent != phrasing.intent).cloned().collect();
+        if rivals.len() < nearest.len() {
+            observations.extend(ask(Source::PhrasingLeftOut, &nearest));
+        }
+        observations.extend(ask(Source::IntentLeftOut, &rivals));
+    }
+    observations
+}
+
+fn nearest_others(phrasing: &Neighbour, all: &[&Neighbour]) -> Vec<Neighbour> {
+    let others = all.iter().filter(|other| !other.wording.is_same_text(&phrasing.wording));
+    let mut scored: Vec<_> = others.map(|&other| (phrasing.vector.cosine(&other.vector), other)).collect();
+    if scored.len() > NEAREST {
+        scored.select_nth_unstable_by(NEAREST, |left, right| right.0.total_cmp(&left.0));
+    }
+    scored.into_iter().take(NEAREST).map(|(_, near)| near.clone()).collect()
+}
