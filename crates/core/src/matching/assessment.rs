@@ -28,7 +28,7 @@ impl Assessment {
         let is_rewording = !is_contested && words.edits.iter().any(|edit| edit.is_rewording);
         let conflict = form::conflict(question.form(), profile.phrasings().iter().map(|known| known.form()));
         Self {
-            features: Features::of(question, vote, profile, &words, is_rewording),
+            features: Features::of(question, vote, profile, &words),
             guard: conflict.map(Guard::from).or_else(|| Guard::refusing(&words)),
             doubt: Guard::doubting(&words),
             is_rewording,

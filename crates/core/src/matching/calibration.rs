@@ -11,7 +11,7 @@ use super::{
 /// The part of the budget that the estimated chances may use up. The rest is for the estimate's own error.
 const AIM: f32 = 0.8;
 /// The same while only an import speaks, whose phrasings are tidier than customers' questions.
-const AIM_UNTRIED: f32 = 0.7;
+const AIM_UNTRIED: f32 = 0.75;
 const HIGHEST_CUT_OFF: f32 = 0.15;
 /// With this many observations, a scope's evidence overrules the rules of thumb.
 const SEASONED: usize = 150;

@@ -49,7 +49,7 @@ impl Edit {
 }
 
 pub(super) struct Comparison {
-    /// Content words that the intent has never had.
+    /// Content words that the intent has never had, typos aside.
     pub new_words: usize,
     pub new_light_words: usize,
     /// One of the new words stands where the intent has its opposite.
@@ -74,13 +74,14 @@ impl Comparison {
                 && (profile.share(opposite) >= COMMON
                     || profile.phrasings().iter().any(|known| had_it(known)))
         };
+        let is_slip = |term: &Term| profile.phrasings().iter().any(|known| question.misspells(term, known));
         let missing = profile.core().iter().filter(|(unit, _)| !question.units().contains(unit));
         let canonical = match profile.provenance() {
             Provenance::Faq => None,
             Provenance::Generated { canonical } => Some(canonical),
         };
         Self {
-            new_words: question.content().filter(is_new).count(),
+            new_words: question.content().filter(|term| is_new(term) && !is_slip(term)).count(),
             new_light_words: question.light().filter(is_new).count(),
             has_opposite: question
                 .content()

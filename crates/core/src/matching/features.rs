@@ -5,28 +5,30 @@ use serde::{Deserialize, Serialize};
 use super::{IntentProfile, Vote, comparison::Comparison, vote::Voter};
 use crate::text::{Term, Wording};
 
-pub(super) const FEATURES: usize = 14;
+pub(super) const FEATURES: usize = 20;
 
 /// Weights in the log odds of being right, in the order of [`Features::of`]: a rounded fit to English and
 /// Chinese traffic pooled. They decide only until a scope has evidence of its own.
-pub(super) const PRIOR: [f32; FEATURES] =
-    [4.6, 8.0, -1.5, -3.0, 1.5, -2.0, -2.3, -0.2, 0.5, -1.3, -0.4, -0.2, 0.7, -0.4];
+pub(super) const PRIOR: [f32; FEATURES] = [
+    4.3, 8.6, -2.2, -2.7, 3.4, -1.0, -1.7, 0.9, 2.7, -0.6, -0.3, -0.2, 0.5, -0.6, -1.3, -3.6, -0.5, 0.9,
+    -0.8, -0.5,
+];
 
 /// Each is centred on a usual value, so that learning one weight leaves the others valid.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Features(pub [f32; FEATURES]);
 
 impl Features {
-    pub fn of(
-        question: &Wording,
-        vote: &Vote,
-        profile: &IntentProfile,
-        words: &Comparison,
-        is_rewording: bool,
-    ) -> Self {
+    pub fn of(question: &Wording, vote: &Vote, profile: &IntentProfile, words: &Comparison) -> Self {
         let share = |rank: usize| vote.leaders().get(rank).map_or(0.0, |share| share.weight);
         let content = |voter: &Voter| question.content_similarity(&voter.wording);
         let spelling = |voter: &Voter| question.spelling_similarity(&voter.wording);
+        let content_words = question.content().count() as f32;
+        let phrasings = profile.phrasings().len() as f32;
+        let other_tense = profile.phrasings().iter().filter(|known| known.is_past() != question.is_past());
+        let closest = vote.supporters().max_by(|a, b| spelling(a).total_cmp(&spelling(b)));
+        let unsaid =
+            closest.iter().flat_map(|voter| voter.wording.content()).filter(|term| !question.says(term));
         Self([
             1.0,
             share(0) - 0.7,
@@ -39,11 +41,20 @@ impl Features {
             vote.supporters().map(content).fold(0.0, f32::max) - 0.7,
             vote.rivals().map(content).fold(0.25, f32::max) - 0.5,
             vote.supporters().map(spelling).fold(0.0, f32::max) - 0.6,
-            words.new_words as f32 / question.content().count().max(1) as f32,
+            words.new_words as f32 / content_words.max(1.0),
             (words.new_light_words as f32).ln_1p(),
             words.missing_core,
             question.content().map(|term| telling(term, vote, profile)).fold(0.0, f32::max) - 0.5,
-            f32::from(is_rewording),
+            // A large intent gathers votes from questions that only share its topic.
+            (profile.size().max(1) as f32).ln() - 2.3,
+            question.content().map(|term| profile.share(term)).sum::<f32>() / content_words.max(1.0) - 0.4,
+            vote.familiarity() - 0.6,
+            other_tense.count() as f32 / (phrasings + 1.0) - 0.2,
+            // A question of one or two words leaves most open.
+            content_words.ln_1p() - 1.4,
+            (words.new_words as f32).ln_1p(),
+            // The nearest phrasing has a word that marks its intent, and the question lacks it.
+            unsaid.map(|term| telling(term, vote, profile)).fold(0.0, f32::max),
         ])
     }
 }

@@ -7,8 +7,13 @@ use super::{
     features::{FEATURES, Features},
 };
 
-/// How firmly the prior is held: one over the variance of each weight.
-const PRECISION: f64 = 2.0;
+/// How firmly the prior is held: one over the variance of each weight. The first, the constant term, is
+/// loosest, because scopes differ most in how many of their questions have no stored answer.
+const PRECISION: [f64; FEATURES] = {
+    let mut precision = [3.0; FEATURES];
+    precision[0] = 1.0;
+    precision
+};
 const MAX_STEPS: usize = 25;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -54,16 +59,16 @@ impl Weights {
             let against = if example.right { -odds } else { odds };
             example.weight * (against.max(0.0) + (-against.abs()).exp().ln_1p())
         });
-        let drift = (0..FEATURES).map(|i| PRECISION * f64::from(self.0[i] - prior.0[i]).powi(2) / 2.0);
+        let drift = (0..FEATURES).map(|i| PRECISION[i] * f64::from(self.0[i] - prior.0[i]).powi(2) / 2.0);
         surprise.chain(drift).sum()
     }
 
     fn newton_step(&self, prior: &Self, examples: &[Example]) -> Option<Vec<f64>> {
         let mut slope: [f64; FEATURES] =
-            std::array::from_fn(|i| PRECISION * f64::from(prior.0[i] - self.0[i]));
+            std::array::from_fn(|i| PRECISION[i] * f64::from(prior.0[i] - self.0[i]));
         let mut curvature = vec![0.0; FEATURES * FEATURES];
         for i in 0..FEATURES {
-            curvature[i * FEATURES + i] = PRECISION;
+            curvature[i * FEATURES + i] = PRECISION[i];
         }
         for example in examples {
             let features = example.features.0.map(f64::from);

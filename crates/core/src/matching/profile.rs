@@ -18,6 +18,7 @@ pub enum Provenance {
 pub struct IntentProfile {
     provenance: Provenance,
     phrasings: Vec<Arc<Wording>>,
+    size: usize,
     /// How many phrasings have each word.
     counts: HashMap<Unit, usize>,
     core: Vec<(Unit, f32)>,
@@ -39,7 +40,17 @@ impl IntentProfile {
             .collect();
         core.sort_unstable_by_key(|&(unit, _)| unit);
         core.dedup();
-        Self { provenance, phrasings, counts, core }
+        Self { provenance, size: phrasings.len(), phrasings, counts, core }
+    }
+
+    /// For a rehearsal. The size stays, or being one short would give the right intent away.
+    pub(super) fn without(&self, left_out: &Wording) -> Self {
+        let others = self.phrasings.iter().filter(|phrasing| !phrasing.is_same_text(left_out));
+        Self { size: self.size, ..Self::of(self.provenance.clone(), others.cloned()) }
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.size
     }
 
     pub(super) fn provenance(&self) -> &Provenance {

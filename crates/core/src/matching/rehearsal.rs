@@ -20,6 +20,8 @@ pub fn rehearse(phrasings: &[Neighbour]) -> Vec<Observation> {
     for phrasing in &shuffled {
         faqs.entry(phrasing.intent).or_default().push(Arc::clone(&phrasing.wording));
     }
+    let profiles: HashMap<_, _> =
+        faqs.into_iter().map(|(faq, wordings)| (faq, IntentProfile::of(Provenance::Faq, wordings))).collect();
 
     let mut observations = Vec::new();
     for phrasing in shuffled.iter().take(MOST_REHEARSED) {
@@ -27,8 +29,7 @@ pub fn rehearse(phrasings: &[Neighbour]) -> Vec<Observation> {
         let ask = |source, neighbours: &[Neighbour]| {
             let vote = Vote::take(&phrasing.wording, &phrasing.vector, neighbours);
             let winner = vote.leaders().first()?.intent;
-            let others = faqs[&winner].iter().filter(|known| !known.is_same_text(&phrasing.wording));
-            let profile = IntentProfile::of(Provenance::Faq, others.cloned());
+            let profile = profiles[&winner].without(&phrasing.wording);
             let assessment = Assessment::of(&phrasing.wording, &vote, &profile);
             Some(Observation { assessment, right: winner == phrasing.intent, source })
         };

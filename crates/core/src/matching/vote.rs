@@ -40,6 +40,7 @@ pub(super) struct Voter {
 #[derive(Clone, Debug)]
 pub struct Vote {
     shares: Vec<Share>,
+    familiarity: f32,
     voters: Vec<Voter>,
 }
 
@@ -63,6 +64,8 @@ impl Vote {
         let likeness: Vec<f64> =
             nearest.iter().map(|(cosine, neighbour)| kernel(*cosine, question, &neighbour.wording)).collect();
         let weights = cholesky::solve(matrix, &likeness).unwrap_or_default();
+        let familiarity =
+            weights.iter().zip(&likeness).map(|(weight, like)| weight * like).sum::<f64>() as f32;
 
         let mut shares: Vec<Share> = Vec::new();
         for ((_, neighbour), &weight) in nearest.iter().zip(&weights) {
@@ -76,12 +79,17 @@ impl Vote {
             .into_iter()
             .map(|(cosine, near)| Voter { intent: near.intent, wording: near.wording.clone(), cosine })
             .collect();
-        Self { shares, voters }
+        Self { shares, familiarity, voters }
     }
 
     /// Every intent among the neighbours, best first.
     pub fn leaders(&self) -> &[Share] {
         &self.shares
+    }
+
+    /// How much of the question the neighbours of all intents account for together, from 0 to 1.
+    pub(super) fn familiarity(&self) -> f32 {
+        self.familiarity
     }
 
     /// The neighbours of the first leader.

@@ -30,6 +30,16 @@ pub(super) fn sound(character: char) -> impl Iterator<Item = char> + Clone {
     [if syllable.is_some() { '~' } else { character }].into_iter().chain(syllable.unwrap_or("").chars())
 }
 
+/// Whether the middle one of three words is a lone character that, with a neighbour, sounds like a part of
+/// `word`: 退宽 for 退款. A real word such as 卖家 is not cut into characters, so it is never taken for 买家.
+pub(super) fn is_slip([before, typed, after]: [&str; 3], word: &str) -> bool {
+    let Ok(typed) = typed.parse::<char>() else { return false };
+    let is_meant = |meant: char| sound(meant).eq(sound(typed));
+    word.chars().zip(word.chars().skip(1)).any(|(first, second)| {
+        (before.ends_with(first) && is_meant(second)) || (after.starts_with(second) && is_meant(first))
+    })
+}
+
 /// The segmenter's dictionary holds compounds such as 我要 and 什么样. Their grammar is cut off, so that
 /// it is not taken for content.
 fn pieces(word: &str) -> Vec<&str> {

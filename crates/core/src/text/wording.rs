@@ -84,6 +84,14 @@ impl Wording {
         term.units().iter().all(|unit| self.units.binary_search(unit).is_ok())
     }
 
+    /// Whether `term`, one of this text's, is a character that `other` shows to be a slip for its homophone.
+    pub(crate) fn misspells(&self, term: &Term, other: &Self) -> bool {
+        let Some(at) = self.terms.iter().position(|own| own == term) else { return false };
+        let stem = |at: usize| self.terms.get(at).map_or("", |term| &term.stem);
+        let around = [stem(at.wrapping_sub(1)), stem(at), stem(at + 1)];
+        term.is_chinese() && other.content().any(|word| chinese::is_slip(around, &word.stem))
+    }
+
     pub(crate) fn form(&self) -> &Form {
         &self.form
     }

@@ -54,8 +54,9 @@ fn an_expected_verdict_takes_one_call() {
 #[test]
 fn a_surprising_verdict_is_asked_again() {
     let none = [(0, Different), (1, Different), (2, Different)];
-    check(miss(), &[&none, &[(0, Same)]], Some(0), &[], true);
+    check(miss(), &[&none, &[(0, Same)], &[(0, Same)], &[(0, Same)]], Some(0), &[], true);
     check(miss(), &[&none, &[(0, Different)]], None, &[], false);
+    check(miss(), &[&none, &[(0, Same)], &[(0, Different)], &[(0, Different)]], None, &[], false);
     let outsider = [(0, Different), (1, Same), (2, Different)];
     check(miss(), &[&outsider, &[(0, Different), (1, Same)]], Some(1), &[], false);
 }
@@ -64,7 +65,22 @@ fn a_surprising_verdict_is_asked_again() {
 fn duplicates_merge_into_the_largest_once_confirmed() {
     let both = [(0, Same), (1, Different), (2, Same)];
     check(miss(), &[&both, &[(0, Same), (2, Same)]], Some(2), &[0], true);
-    check(miss(), &[&both, &[(0, Same), (2, Different)]], Some(0), &[], true);
+    let retracted: [&[_]; 4] = [&both, &[(0, Same), (2, Different)], &[(2, Different)], &[(2, Different)]];
+    check(miss(), &retracted, Some(0), &[], true);
+}
+
+#[test]
+fn two_established_intents_merge_only_on_a_third_opinion() {
+    let [top, _, largest] = candidates(&[]);
+    let both: &[_] = &[(0, Same), (2, Same)];
+    check(Inquiry::after_miss([Candidate { phrasings: 5, ..top }, largest]), &[both; 3], Some(2), &[0], true);
+}
+
+#[test]
+fn a_judge_that_keeps_wavering_means_different() {
+    let [top, ..] = candidates(&[]);
+    let calls: [&[_]; 5] = [&[(0, Different)], &[(0, Same)], &[(0, Same)], &[(0, Different)], &[(0, Same)]];
+    check(Inquiry::after_miss([top]), &calls, None, &[], false);
 }
 
 #[test]
@@ -75,17 +91,9 @@ fn an_faq_takes_in_generated_intents_but_never_another_faq() {
 
 #[test]
 fn a_match_can_be_made_to_stand_a_second_opinion() {
-    for (second, home) in [(Same, Some(0)), (Different, None)] {
-        let mut inquiry = miss();
-        inquiry.confirm(IntentId(0));
-        check(
-            inquiry,
-            &[&[(0, Same), (1, Different), (2, Different)], &[(0, second)]],
-            home,
-            &[],
-            second == Same,
-        );
-    }
+    let mut inquiry = miss();
+    inquiry.confirm(IntentId(0));
+    check(inquiry, &[&[(0, Same), (1, Different), (2, Different)], &[(0, Same)]], Some(0), &[], true);
 }
 
 #[test]
@@ -99,7 +107,7 @@ fn identical_text_needs_no_judge() {
 fn an_audit_looks_further_only_when_the_served_answer_fails_twice() {
     let audit = || Inquiry::after_hit(candidates(&[]));
     check(audit(), &[&[(0, Same)]], Some(0), &[], true);
-    check(audit(), &[&[(0, Different)], &[(0, Same)]], Some(0), &[], true);
+    check(audit(), &[&[(0, Different)], &[(0, Same)], &[(0, Same)], &[(0, Same)]], Some(0), &[], true);
     let failed: [&[_]; 4] =
         [&[(0, Different)], &[(0, Different)], &[(1, Same), (2, Different)], &[(1, Same)]];
     check(audit(), &failed, Some(1), &[], false);

@@ -1,19 +1,25 @@
 //! Asking the judge which stored intents have a new answer, and asking again where its word surprises.
 //!
 //! A judge errs a few times in a hundred. Taken at its word, that alone would use up the budget and
-//! split intents into duplicates that divide the vote.
+//! split intents into duplicates that divide the vote. So where an opinion surprises, the judge is asked until
+//! one side leads by two.
 
 use std::cmp::Reverse;
 
 use crate::{ids::IntentId, matching::Share};
 
 /// How many of a vote's leaders the judge is asked about.
-pub const CANDIDATES: usize = 3;
+pub const CANDIDATES: usize = 5;
 
 /// With this share of the vote, an intent is expected to have the answer.
 const EXPECTED: f32 = 0.3;
 /// With this share, one "same" is enough. A phrasing in the wrong intent goes on drawing its likes there.
 const SURE: f32 = 0.6;
+/// Merging two intents of this many phrasings takes a third "same": by mistake, it would give every question
+/// of one the other's answer.
+const ESTABLISHED: usize = 3;
+/// A judge that still wavers after this many opinions on one intent is taken to mean "different".
+const MOST_OPINIONS: i8 = 5;
 
 /// One of the vote's leaders, as it is stored now.
 #[derive(Clone, Copy, Debug)]
@@ -54,8 +60,11 @@ pub struct Lesson {
 #[derive(Clone, Debug)]
 struct Case {
     candidate: Candidate,
-    opinion: Option<Opinion>,
-    is_final: bool,
+    heard: i8,
+    /// How many more of the opinions heard were "same" than "different".
+    balance: i8,
+    /// What needed no judge.
+    settled: Option<Opinion>,
     needs_confirming: bool,
 }
 
@@ -74,9 +83,13 @@ impl Inquiry {
             // Two leaders may have been merged since the vote.
             match cases.iter_mut().find(|case| case.intent() == candidate.share.intent) {
                 Some(case) => case.candidate.share.weight += candidate.share.weight,
-                None => {
-                    cases.push(Case { candidate, opinion: None, is_final: false, needs_confirming: false })
-                }
+                None => cases.push(Case {
+                    candidate,
+                    heard: 0,
+                    balance: 0,
+                    settled: None,
+                    needs_confirming: false,
+                }),
             }
         }
         Self { cases, is_audit: false }
@@ -90,14 +103,14 @@ impl Inquiry {
     /// Records what needs no judge: the texts are identical, or the model named the FAQ.
     pub fn settle(&mut self, intent: IntentId, opinion: Opinion) {
         for case in self.cases.iter_mut().filter(|case| case.intent() == intent) {
-            (case.opinion, case.is_final) = (Some(opinion), true);
+            case.settled = Some(opinion);
         }
     }
 
-    /// Records the judge's opinion. A second one stands, since it was asked because the first was unlikely.
     pub fn hear(&mut self, intent: IntentId, opinion: Opinion) {
-        for case in self.cases.iter_mut().filter(|case| case.intent() == intent && !case.is_final) {
-            case.is_final = case.opinion.replace(opinion).is_some();
+        for case in self.cases.iter_mut().filter(|case| case.intent() == intent) {
+            case.heard += 1;
+            case.balance += if opinion == Opinion::Same { 1 } else { -1 };
         }
     }
 
@@ -118,18 +131,24 @@ impl Inquiry {
             cases.iter().filter(|case| wanted(case)).map(Case::intent).collect()
         };
 
-        let unheard = intents(&|case| case.opinion.is_none());
-        if !unheard.is_empty() && !matches.iter().any(|case| case.is_final) {
+        let unheard = intents(&|case| case.heard == 0 && case.settled.is_none());
+        if !unheard.is_empty() && !matches.iter().any(|case| case.settled.is_some()) {
             return Step::Ask { intents: unheard, second_opinion: false };
         }
+        let is_established = |case: &Case| case.candidate.phrasings >= ESTABLISHED;
+        let is_large_merge = matches.iter().filter(|case| is_established(case)).count() > 1
+            && matches.iter().any(|case| !case.candidate.is_faq);
         let doubted = intents(&|case| {
             let has = |share: f32| case.candidate.share.weight >= share || served_stands;
-            let surprising = match case.opinion {
-                Some(Opinion::Same) => !has(SURE) || matches.len() > 1,
-                Some(Opinion::Different) => has(EXPECTED),
-                None => false,
+            let surprising = if case.is_same() { !has(SURE) || matches.len() > 1 } else { has(EXPECTED) };
+            let needed = if case.is_same() && is_large_merge && is_established(case) {
+                3
+            } else if surprising || case.needs_confirming || case.heard > 1 {
+                2
+            } else {
+                1
             };
-            (surprising || case.needs_confirming) && !case.is_final
+            case.is_open() && case.heard > 0 && case.balance.abs() < needed
         });
         if !doubted.is_empty() {
             return Step::Ask { intents: doubted, second_opinion: true };
@@ -151,11 +170,18 @@ impl Case {
         self.candidate.share.intent
     }
 
+    fn is_open(&self) -> bool {
+        self.settled.is_none() && self.heard < MOST_OPINIONS
+    }
+
     fn is_same(&self) -> bool {
-        self.opinion == Some(Opinion::Same)
+        match self.settled {
+            Some(opinion) => opinion == Opinion::Same,
+            None => self.balance > if self.is_open() { 0 } else { 1 },
+        }
     }
 
     fn is_surely_different(&self) -> bool {
-        self.is_final && !self.is_same()
+        !self.is_same() && (!self.is_open() || self.balance < -1)
     }
 }
