@@ -5,6 +5,7 @@
 pub mod answer;
 pub mod cache_control;
 pub mod chat;
+pub mod conditions;
 pub mod digest;
 pub mod fence;
 pub mod form;

@@ -174,7 +174,7 @@ impl Link<'_> {
             if let Some(Answer { text, action, .. }) = answer {
                 faqs.push(StoredFaq {
                     intent,
-                    faq: Faq { id, questions: vec![], answer: text, action, exact_only },
+                    faq: Faq { id, action, exact_only, ..Faq::new(vec![], text) },
                 });
             }
             if let Some(last) = faqs.last_mut().filter(|last| last.intent == intent) {

@@ -152,7 +152,7 @@ impl<'a> Tenant<'a> {
             let question = Question::new(&format!("question {number}")).unwrap();
             let keyed = (question.key(), vector.clone());
             let (id, answer) = (number.to_string().parse().ok(), "An answer.".to_owned());
-            let faq = Faq { id, questions: vec![question], answer, action: None, exact_only: false };
+            let faq = Faq { id, ..Faq::new(vec![question], answer) };
             (StoredFaq { intent: *intent, faq }, keyed)
         });
         let (faqs, vectors): (Vec<_>, _) = saved.unzip();

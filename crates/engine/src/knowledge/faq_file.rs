@@ -9,8 +9,6 @@ use askonce_core::{
 };
 use csv::{ReaderBuilder, StringRecord, Trim};
 
-use super::faqs::fault_of;
-
 const MOST_ROWS: usize = 100_000;
 const MOST_WARNINGS: usize = 100;
 
@@ -156,8 +154,11 @@ impl Columns {
             answer: cell(Some(self.answer)).unwrap_or_default().replace("\r\n", "\n").replace('\r', "\n"),
             action: cell(self.action).map(str::parse).transpose().map_err(|fault| format!("{fault}"))?,
             exact_only,
+            valid_from: None,
+            valid_until: None,
+            only_for: Default::default(),
         };
-        fault_of(&faq).map_or(Ok(faq), |(_, fault)| Err(fault))
+        faq.fault().map_or(Ok(faq), |(_, fault)| Err(fault))
     }
 }
 

@@ -14,25 +14,6 @@ use askonce_store::{StoredFaq, random_id};
 
 use crate::{Engine, Error, Result, ledger::Payer, resident::ResidentKb};
 
-pub(super) const LONGEST_QUESTION: usize = 2_000;
-pub(super) const LONGEST_ANSWER: usize = 32_000;
-pub(super) const MOST_QUESTIONS: usize = 2_000;
-
-/// What is wrong with an FAQ, as a field and a sentence.
-pub(super) fn fault_of(faq: &Faq) -> Option<(&'static str, String)> {
-    if !(1..=MOST_QUESTIONS).contains(&faq.questions.len()) {
-        Some(("questions", format!("an FAQ needs 1 to {MOST_QUESTIONS} questions")))
-    } else if faq.questions.iter().any(|question| question.text().chars().count() > LONGEST_QUESTION) {
-        Some(("questions", format!("a question may have at most {LONGEST_QUESTION} characters")))
-    } else if faq.answer.trim().is_empty() {
-        Some(("answer", "the answer is empty".into()))
-    } else if faq.answer.chars().count() > LONGEST_ANSWER {
-        Some(("answer", format!("an answer may have at most {LONGEST_ANSWER} characters")))
-    } else {
-        None
-    }
-}
-
 /// Which intent a saved FAQ becomes.
 #[derive(Clone, Copy)]
 enum Target {
@@ -96,7 +77,7 @@ impl Engine {
     async fn save_faq(&self, actor: &Actor, kb: &ResidentKb, mut faq: Faq, target: Target) -> Result<Faq> {
         let mut keys = HashSet::new();
         faq.questions.retain(|question| keys.insert(question.key()));
-        if let Some((field, fault)) = fault_of(&faq) {
+        if let Some((field, fault)) = faq.fault() {
             return Err(Error::invalid(field, fault));
         }
         let vectors = self.embed_new_phrasings(actor, kb, faq.questions.iter()).await?;

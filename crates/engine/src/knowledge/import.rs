@@ -7,7 +7,7 @@ use askonce_core::{
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use super::{faq_file::FaqFile, faqs::fault_of, import_plan::ImportPlan};
+use super::{faq_file::FaqFile, import_plan::ImportPlan};
 use crate::{Engine, Error, Result};
 
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
@@ -48,7 +48,7 @@ impl Engine {
 
         let mut edit = self.edit(&kb).await?;
         let plan = ImportPlan::new(&edit.faqs().await?, &file, options.replace);
-        if let Some((_, fault)) = plan.save.iter().find_map(|saved| fault_of(&saved.faq)) {
+        if let Some((_, fault)) = plan.save.iter().find_map(|saved| saved.faq.fault()) {
             return Err(refuse(fault));
         }
         let (added, updated, removed) = (plan.added, plan.save.len() - plan.added, plan.remove.len());

@@ -45,6 +45,7 @@ impl ImportPlan {
                 answer: new.answer.clone(),
                 action: if file.has_action { &new.action } else { &old.faq.action }.clone(),
                 exact_only: if file.has_exact_only { new.exact_only } else { old.faq.exact_only },
+                ..old.faq.clone()
             };
             plan.save.extend((faq != old.faq).then_some(StoredFaq { intent: old.intent, faq }));
         }

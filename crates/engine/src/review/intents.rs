@@ -147,6 +147,9 @@ impl Engine {
             answer: promotion.answer.unwrap_or_else(|| intent.answer.text.clone()),
             action: promotion.action,
             exact_only: false,
+            valid_from: None,
+            valid_until: None,
+            only_for: Default::default(),
         };
         self.add_faq(actor, &kb, faq, Some(intent.id)).await
     }
