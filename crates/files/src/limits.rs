@@ -1,0 +1,28 @@
+//! How much a file may hold.
+
+use crate::ReadError;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limit {
+    pub most: usize,
+    pub of: &'static str,
+}
+
+pub const BYTES: Limit = Limit { most: 32 << 20, of: "bytes" };
+/// Of an xlsx or docx file, and of a workbook's cells once shared and merged ones are written out.
+pub const UNPACKED_BYTES: Limit = Limit { most: 128 << 20, of: "bytes when unpacked" };
+pub const PARTS: Limit = Limit { most: 2_000, of: "parts in its archive" };
+/// Those that hold something, in all sheets together.
+pub const ROWS: Limit = Limit { most: 200_000, of: "rows" };
+pub const COLUMNS: Limit = Limit { most: 2_048, of: "columns" };
+pub const PHRASINGS: Limit = Limit { most: 100_000, of: "questions" };
+pub const DOCUMENT_BYTES: Limit = Limit { most: 2 << 20, of: "bytes of text" };
+pub const PAGES: Limit = Limit { most: 2_000, of: "pages" };
+pub const ELEMENTS: Limit = Limit { most: 2_000_000, of: "elements" };
+pub const DEPTH: Limit = Limit { most: 128, of: "elements inside one another" };
+
+impl Limit {
+    pub(crate) fn check(self, count: usize) -> Result<(), ReadError> {
+        if count > self.most { Err(ReadError::TooLarge(self)) } else { Ok(()) }
+    }
+}
