@@ -47,10 +47,6 @@ impl Form {
     pub fn has_negation(&self) -> bool {
         self.polarity.negates()
     }
-
-    pub fn has_quantity(&self) -> bool {
-        self.quantities.iter().any(|quantity| quantity.definite)
-    }
 }
 
 /// Why a question must not get an intent's answer.
@@ -97,14 +93,4 @@ pub fn compare(guard: Conflict, question: &Form, phrasings: &[&Form]) -> Finding
         Conflict::Direction => direction::compare(question, phrasings),
         Conflict::Language => language::compare(question, phrasings),
     }
-}
-
-/// Whether the intent is asked both with and without a negation.
-pub fn varies_in_polarity(phrasings: &[&Form]) -> bool {
-    phrasings.iter().any(|form| form.has_negation()) && !phrasings.iter().all(|form| form.has_negation())
-}
-
-/// Whether the intent's phrasings show that its answer does not hang on their numbers.
-pub fn varies_in_quantity(phrasings: &[&Form]) -> bool {
-    quantity::varies(phrasings, |_| true)
 }

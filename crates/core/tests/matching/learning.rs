@@ -77,10 +77,10 @@ fn two_established_intents_merge_only_on_a_third_opinion() {
 }
 
 #[test]
-fn a_judge_that_keeps_wavering_means_different() {
+fn the_majority_decides_when_the_judge_keeps_wavering() {
     let [top, ..] = candidates(&[]);
     let calls: [&[_]; 5] = [&[(0, Different)], &[(0, Same)], &[(0, Same)], &[(0, Different)], &[(0, Same)]];
-    check(Inquiry::after_miss([top]), &calls, None, &[], false);
+    check(Inquiry::after_miss([top]), &calls, Some(0), &[], true);
 }
 
 #[test]

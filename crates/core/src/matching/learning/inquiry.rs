@@ -18,7 +18,7 @@ const SURE: f32 = 0.6;
 /// Merging two intents of this many phrasings takes a third "same": by mistake, it would give every question
 /// of one the other's answer.
 const ESTABLISHED: usize = 3;
-/// A judge that still wavers after this many opinions on one intent is taken to mean "different".
+/// After this many opinions on one intent, the majority decides.
 const MOST_OPINIONS: i8 = 5;
 
 /// One of the vote's leaders, as it is stored now.
@@ -175,10 +175,7 @@ impl Case {
     }
 
     fn is_same(&self) -> bool {
-        match self.settled {
-            Some(opinion) => opinion == Opinion::Same,
-            None => self.balance > if self.is_open() { 0 } else { 1 },
-        }
+        self.settled.map_or(self.balance > 0, |opinion| opinion == Opinion::Same)
     }
 
     fn is_surely_different(&self) -> bool {
