@@ -27,8 +27,45 @@ CREATE TABLE changes (
 );
 
 -- One row, raised by every change to any knowledge base, so that a poll reads one number.
-CREATE TABLE fleet (tick BIGINT NOT NULL);
-INSERT INTO fleet VALUES (0);
+-- `controls` is raised with it when keys, revocations or forced states change.
+CREATE TABLE fleet (tick BIGINT NOT NULL, controls BIGINT NOT NULL);
+INSERT INTO fleet VALUES (0, 0);
+
+CREATE TABLE api_keys (
+    id      BIGINT PRIMARY KEY,
+    name    TEXT NOT NULL UNIQUE,
+    hash    BYTEA NOT NULL,
+    rights  TEXT NOT NULL,
+    made_ms BIGINT NOT NULL
+);
+
+CREATE TABLE revoked_tokens (
+    id         BIGINT PRIMARY KEY,
+    expires_ms BIGINT NOT NULL
+);
+
+CREATE TABLE forced_states (
+    target TEXT PRIMARY KEY,
+    state  TEXT NOT NULL
+);
+
+-- What an FAQ or a document was before the revision that changed it. JSON null: it did not exist.
+CREATE TABLE earlier_content (
+    kb_id    BIGINT NOT NULL REFERENCES kbs ON DELETE CASCADE,
+    revision BIGINT NOT NULL,
+    kind     TEXT NOT NULL,
+    item     TEXT NOT NULL,
+    content  TEXT NOT NULL,
+    PRIMARY KEY (kb_id, revision, kind, item)
+);
+
+-- A customer is stored under a keyed hash of their id.
+CREATE TABLE customers (
+    kb_id    BIGINT NOT NULL REFERENCES kbs ON DELETE CASCADE,
+    customer BYTEA NOT NULL,
+    profile  TEXT NOT NULL,
+    PRIMARY KEY (kb_id, customer)
+);
 
 CREATE TABLE instances (
     id          BIGINT PRIMARY KEY,
@@ -47,21 +84,62 @@ CREATE TABLE intents (
     answer      TEXT NOT NULL,
     version     BIGINT NOT NULL,
     revision    BIGINT NOT NULL,
+    last_change BIGINT NOT NULL DEFAULT 0,
     grounds     BYTEA NOT NULL,
     made_ms     BIGINT NOT NULL,
+    -- 0 once the answer was purged.
     expires_ms  BIGINT NOT NULL,
+    checked_ms  BIGINT NOT NULL DEFAULT 0,
+    doublings   BIGINT NOT NULL DEFAULT 0,
+    -- Until when one instance has the refresh to itself.
+    claimed_ms  BIGINT NOT NULL DEFAULT 0,
+    -- For whom and when an FAQ holds.
+    terms       TEXT NOT NULL DEFAULT '{}',
+    customer    BYTEA,
     position    BIGINT NOT NULL DEFAULT 0,
     membership  BIGINT NOT NULL DEFAULT 0,
     audits_owed BIGINT NOT NULL DEFAULT 0,
     UNIQUE (kb_id, faq_id)
 );
 CREATE INDEX intents_by_scope ON intents (kb_id, scope);
+CREATE INDEX intents_by_customer ON intents (kb_id, customer) WHERE customer IS NOT NULL;
 
 CREATE TABLE intent_hits (
     intent_id BIGINT PRIMARY KEY,
     hits      BIGINT NOT NULL,
+    -- Since its answer was made.
+    new_hits  BIGINT NOT NULL,
     last_ms   BIGINT NOT NULL
 );
+
+-- Questions that got no answer. Until `expires_ms`, a row is also a no-answer that rewordings are given.
+CREATE TABLE unanswered (
+    id          BIGINT PRIMARY KEY,
+    kb_id       BIGINT NOT NULL REFERENCES kbs ON DELETE CASCADE,
+    scope       BYTEA NOT NULL,
+    question    TEXT NOT NULL,
+    embedder    BIGINT NOT NULL,
+    embedding   HALFVEC NOT NULL,
+    answer      TEXT NOT NULL,
+    last_change BIGINT NOT NULL,
+    version     BIGINT NOT NULL,
+    revision    BIGINT NOT NULL,
+    made_ms     BIGINT NOT NULL,
+    expires_ms  BIGINT NOT NULL,
+    asked       BIGINT NOT NULL,
+    last_ms     BIGINT NOT NULL
+);
+CREATE INDEX unanswered_by_expiry ON unanswered (kb_id, scope, expires_ms);
+
+-- Failed audits and feedback, for an operator to look at.
+CREATE TABLE findings (
+    id       BIGINT PRIMARY KEY,
+    kb_id    BIGINT NOT NULL REFERENCES kbs ON DELETE CASCADE,
+    finding  TEXT NOT NULL,
+    times    BIGINT NOT NULL,
+    last_ms  BIGINT NOT NULL
+);
+CREATE INDEX findings_by_time ON findings (kb_id, last_ms);
 
 CREATE TABLE phrasings (
     id           BIGINT PRIMARY KEY,
@@ -172,6 +250,7 @@ CREATE TABLE llm_usage (
     key_name            TEXT NOT NULL,
     request_id          TEXT,
     purpose             TEXT NOT NULL,
+    asked_model         TEXT NOT NULL,
     model               TEXT NOT NULL,
     input_tokens        BIGINT NOT NULL,
     cached_input_tokens BIGINT NOT NULL,
@@ -187,13 +266,44 @@ CREATE TABLE llm_usage (
 );
 CREATE INDEX llm_usage_by_time ON llm_usage (at_ms);
 
+-- Sums of llm_usage by quarter of an hour, which every time zone's hours and days are made of.
+CREATE TABLE usage_rollups (
+    at_ms               BIGINT NOT NULL,
+    kb                  TEXT NOT NULL,
+    key_name            TEXT NOT NULL,
+    model               TEXT NOT NULL,
+    purpose             TEXT NOT NULL,
+    calls               BIGINT NOT NULL,
+    failed_calls        BIGINT NOT NULL,
+    unpriced_calls      BIGINT NOT NULL,
+    estimated_calls     BIGINT NOT NULL,
+    input_tokens        BIGINT NOT NULL,
+    cached_input_tokens BIGINT NOT NULL,
+    output_tokens       BIGINT NOT NULL,
+    reasoning_tokens    BIGINT NOT NULL,
+    cost                BIGINT NOT NULL,
+    latency_ms          BIGINT NOT NULL,
+    PRIMARY KEY (at_ms, kb, key_name, model, purpose)
+);
+
+-- What budgets are held against. An account is `kb:NAME` or `key:NAME`.
+CREATE TABLE daily_spend (
+    account TEXT NOT NULL,
+    day_ms  BIGINT NOT NULL,
+    cost    BIGINT NOT NULL,
+    PRIMARY KEY (account, day_ms)
+);
+
+-- By minute. `model` is empty for an FAQ.
 CREATE TABLE hit_counts (
     at_ms        BIGINT NOT NULL,
     kb           TEXT NOT NULL,
     key_name     TEXT NOT NULL,
+    model        TEXT NOT NULL,
     tier         TEXT NOT NULL,
     hits         BIGINT NOT NULL,
     curated_hits BIGINT NOT NULL,
     avoided      BIGINT NOT NULL,
-    PRIMARY KEY (at_ms, kb, key_name, tier)
+    micros       BIGINT NOT NULL,
+    PRIMARY KEY (at_ms, kb, key_name, model, tier)
 );

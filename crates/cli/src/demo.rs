@@ -3,7 +3,6 @@
 use std::{
     env,
     net::{Ipv4Addr, Ipv6Addr, SocketAddr},
-    path::Path,
 };
 
 use anyhow::{Context, Result};
@@ -13,7 +12,6 @@ use secrecy::ExposeSecret;
 
 use crate::{
     config::Config,
-    documents,
     serve::{Started, serve},
 };
 
@@ -76,10 +74,10 @@ fn provider(variable: impl Fn(&str) -> Option<String>) -> Result<Option<ModelCon
 
 async fn stock(engine: &Engine) -> Result<()> {
     let (actor, kb) = (Actor::gateway(), KbName::default());
-    engine.import_faqs(&actor, &kb, FAQS.into(), ImportOptions { replace: false }).await?;
+    engine.import_faqs(&actor, &kb, FAQS.into(), ImportOptions::default()).await?;
     for (name, text) in DOCUMENTS {
-        let (id, document) = documents::from_file(Path::new(name), text)?;
-        engine.put_document(&actor, &kb, &id, document).await?;
+        let id = name.trim_end_matches(".md").parse()?;
+        engine.import_document(&actor, &kb, &id, name, text.into(), None).await?;
     }
     Ok(())
 }

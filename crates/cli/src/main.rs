@@ -2,17 +2,22 @@
 //!
 //! Results go to stdout, and logs, warnings and errors to stderr. Clients use only the HTTP routes.
 
+mod check;
 mod client;
 mod config;
 mod demo;
-mod documents;
+
 mod eval;
 mod serve;
 mod signals;
+mod telemetry;
 
 use std::{io, process::ExitCode, time::Duration};
 
 use clap::Parser;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// A semantic cache gateway for AI customer service.
 #[derive(Parser)]
@@ -22,14 +27,20 @@ enum Command {
     Demo(demo::Args),
     /// Migrate the database and serve
     Serve(serve::Args),
+    /// Try the config, the database, Redis, the embedder and each model
+    Check(check::Args),
     /// Ask a running gateway a question
     Ask(client::ask::Args),
     /// Load FAQs or documents into a knowledge base
     Import(client::import::Args),
-    /// Write out a knowledge base's FAQs as JSON lines
+    /// Write out a knowledge base's FAQs
     Export(client::export::Args),
     /// Void a knowledge base's generated answers by raising its version
     Bump(client::bump::Args),
+    /// Report what was spent and saved
+    Usage(client::usage::Args),
+    /// List, make and revoke keys
+    Keys(client::keys::Args),
     /// Replay a file of questions offline, and report hits and wrong answers
     Eval(eval::Args),
 }
@@ -43,6 +54,9 @@ impl Command {
             Self::Import(args) => client::import::run(args).await,
             Self::Export(args) => client::export::run(args).await,
             Self::Bump(args) => client::bump::run(args).await,
+            Self::Check(args) => check::run(args).await,
+            Self::Usage(args) => client::usage::run(args).await,
+            Self::Keys(args) => client::keys::run(args).await,
             Self::Eval(args) => eval::run(args).await,
         }
     }

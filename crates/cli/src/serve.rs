@@ -1,22 +1,18 @@
 //! `askonce serve`, and the life of a gateway from its start to its last request.
 
 use std::{
-    env,
-    io::{self, IsTerminal, Write},
+    io::{self, Write},
     net::SocketAddr,
-    path::{Path, PathBuf},
+    path::PathBuf,
 };
 
 use anyhow::{Context, Result, bail};
 use askonce_engine::Engine;
-use askonce_server::Server;
+use askonce_server::{Extras, Server};
 use secrecy::{ExposeSecret, SecretString};
 use tokio::sync::oneshot;
-use tracing_subscriber::{EnvFilter, filter::LevelFilter};
 
 use crate::{config::Config, signals::StopSignals};
-
-const DEFAULT_FILE: &str = "askonce.toml";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,8 +33,7 @@ pub struct Started<'a> {
 }
 
 pub async fn run(args: Args) -> Result<()> {
-    let file = args.config.as_deref().or(Some(Path::new(DEFAULT_FILE)).filter(|file| file.exists()));
-    let config = Config::load(file)?;
+    let config = Config::find(args.config.as_deref())?;
     serve(config, args.listen, async |_| Ok(String::new())).await
 }
 
@@ -48,9 +43,9 @@ pub async fn serve(
     listen: Option<String>,
     prepare: impl AsyncFnOnce(Started<'_>) -> Result<String>,
 ) -> Result<()> {
-    start_logging()?;
+    let (mut server_config, telemetry, engine_config) = config.split();
+    let spans = telemetry.start()?;
     let mut signals = StopSignals::catch()?;
-    let (mut server_config, engine_config) = config.split();
     server_config.listen = listen.unwrap_or(server_config.listen);
     let (listen, admin_key) = (server_config.listen.clone(), server_config.admin_key.clone());
 
@@ -72,6 +67,7 @@ pub async fn serve(
         () = signals.next() => bail!("stopped before the gateway had started"),
     };
 
+    let extras = Extras { pages: Default::default(), exports_spans: spans.is_some() };
     let (stop, stopped) = oneshot::channel();
     let two_signals = async {
         signals.next().await;
@@ -80,7 +76,7 @@ pub async fn serve(
         signals.next().await;
     };
     tokio::select! {
-        () = server.run(engine, async { stopped.await.unwrap_or(()) }) => Ok(()),
+        () = server.run(engine, extras, async { stopped.await.unwrap_or(()) }) => Ok(()),
         () = two_signals => bail!("stopped without finishing the requests under way"),
     }
 }
@@ -88,16 +84,4 @@ pub async fn serve(
 /// A closed stdout is no reason to stop serving.
 fn announce(text: &str) {
     let _ = io::stdout().write_all(text.as_bytes());
-}
-
-fn start_logging() -> Result<()> {
-    let filter = EnvFilter::builder().with_default_directive(LevelFilter::INFO.into()).from_env();
-    tracing_subscriber::fmt()
-        .with_env_filter(filter.context("RUST_LOG is not a valid filter")?)
-        .with_writer(io::stderr)
-        .with_ansi(io::stderr().is_terminal() && env::var_os("NO_COLOR").is_none())
-        .with_target(false)
-        .log_internal_errors(false)
-        .init();
-    Ok(())
 }

@@ -8,6 +8,7 @@ use crate::{
     outcome::Reason,
     question::{BadQuestion, Question},
     scope::{Scope, Sharing},
+    turns::{Speaker, Turn, is_only_greetings, stands_alone},
 };
 
 /// The fields that cannot change a model's output. Every other one, known or not, is part of the scope.
@@ -117,8 +118,8 @@ impl ChatBody {
             if content.has_attachment {
                 scope.json(&last["content"]);
             }
-            let has_history =
-                earlier.iter().any(|message| !matches!(role(message), Some("system" | "developer")));
+            // A front end's fixed opening line must not keep all its conversations out of the semantic tier.
+            let has_history = !self.with_turns(|turns| turns.is_empty() || is_only_greetings(turns));
             let limit = content.has_attachment.then_some(Reason::Attachment);
             (question, limit.or(has_history.then_some(Reason::History)))
         };
@@ -127,6 +128,76 @@ impl ChatBody {
         }
         let takes_curated = exact_only.is_none() && self.expects_plain_text();
         Ok(Admission::Shared(question, Sharing { scope: Scope(scope.finish()), takes_curated, exact_only }))
+    }
+
+    /// The request as a first turn, if it is a later one whose question stands alone.
+    pub fn as_first_turn(&self, question: &Question) -> Option<Self> {
+        let messages = self.messages();
+        let opening = messages.iter().take_while(|message| is_instruction(message)).count();
+        let (last, between) = messages[opening..].split_last()?;
+        let is_plain = Content::of(last).is_ok_and(|content| !content.has_attachment);
+        if between.is_empty() || !is_plain || self.stand_in.is_some() || between.iter().any(is_instruction) {
+            return None;
+        }
+        self.with_turns(|turns| stands_alone(turns, question.text())).then(|| {
+            let mut first = self.clone();
+            first.fields["messages"] = messages[..opening].iter().chain([last]).cloned().collect();
+            first
+        })
+    }
+
+    /// The text of the system and developer messages.
+    pub fn instructions(&self) -> Vec<String> {
+        let texts = self.messages().iter().filter(|message| is_instruction(message)).map(Content::of);
+        texts.flatten().map(|content| content.text.to_string()).collect()
+    }
+
+    /// The text of the user's messages, unless a stand-in speaks for them.
+    pub fn said_by_user(&self) -> Vec<String> {
+        let said =
+            self.messages().iter().filter(|message| self.stand_in.is_none() && role(message) == Some("user"));
+        said.flat_map(Content::of).map(|content| content.text.to_string()).collect()
+    }
+
+    /// Adds a system message after the opening ones.
+    pub fn instruct(&mut self, text: &str) {
+        let opening = self.messages().iter().take_while(|message| is_instruction(message)).count();
+        if let Some(messages) = self.fields["messages"].as_array_mut() {
+            messages.insert(opening, serde_json::json!({"role": "system", "content": text}));
+        }
+        if let Some(stand_in) = &mut self.stand_in {
+            stand_in.scope =
+                Digester::new("instructed").part(&stand_in.scope).part(text).finish().to_string();
+        }
+    }
+
+    /// Whom the request is for, by the client's word.
+    pub fn user(&self) -> Option<&str> {
+        self.field("user").or(self.field("safety_identifier"))?.as_str().filter(|user| !user.is_empty())
+    }
+
+    /// Puts the turns before the last message to `test`. Tools and attachments among them fail any.
+    fn with_turns(&self, test: impl FnOnce(&[Turn]) -> bool) -> bool {
+        let read = |message| {
+            let speaker = match role(message)? {
+                "user" => Speaker::Customer,
+                "assistant" if message.get("tool_calls").is_none_or(Value::is_null) => Speaker::Assistant,
+                _ => return None,
+            };
+            Content::of(message)
+                .ok()
+                .filter(|content| !content.has_attachment)
+                .map(|content| (speaker, content))
+        };
+        let earlier = self.messages().iter().rev().skip(1).rev().filter(|message| !is_instruction(message));
+        earlier.map(read).collect::<Option<Vec<_>>>().is_some_and(|said| {
+            test(
+                &said
+                    .iter()
+                    .map(|(speaker, content)| Turn { speaker: *speaker, text: &content.text })
+                    .collect::<Vec<_>>(),
+            )
+        })
     }
 
     fn messages(&self) -> &[Value] {
@@ -152,13 +223,19 @@ impl ChatBody {
                 .is_some_and(|all| all.iter().any(|it| it != "text"))
     }
 
-    fn expects_plain_text(&self) -> bool {
+    /// Whether a fixed text could stand in for the model's reply.
+    pub fn expects_plain_text(&self) -> bool {
         let may_call =
             |tools, choice| self.lists(tools) && self.field(choice).is_none_or(|choice| choice != "none");
-        !may_call("tools", "tool_choice")
+        !self.wants_more_than_one_text()
+            && !may_call("tools", "tool_choice")
             && !may_call("functions", "function_call")
             && self.field("response_format").is_none_or(|format| format["type"] == "text")
     }
+}
+
+fn is_instruction(message: &Value) -> bool {
+    matches!(role(message), Some("system" | "developer"))
 }
 
 fn role(message: &Value) -> Option<&str> {

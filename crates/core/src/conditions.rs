@@ -26,6 +26,9 @@ pub enum LocalTime {
 #[error("{0:?} is not a date such as 2026-12-31 or a time such as 2026-12-31T18:00, with no zone")]
 pub struct BadLocalTime(String);
 
+crate::schema_of!(LocalTime, {"type": "string", "examples": ["2026-12-31", "2026-12-31T18:00"]});
+crate::schema_of!(OnlyFor, {"type": "object", "additionalProperties": {"type": "array", "items": {"type": "string"}}});
+
 impl LocalTime {
     pub fn start(self, zone: &TimeZone) -> Moment {
         let time = match self {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     ids::IntentId,
-    names::{DocumentId, FaqId},
+    names::{CustomerKey, DocumentId, FaqId},
     question::QuestionKey,
 };
 
@@ -53,6 +53,19 @@ pub enum Change {
         questions: Vec<QuestionKey>,
         intents: Vec<IntentId>,
     },
+    /// An operator's purge: the answers themselves are void, and so are any that were being made.
+    Void {
+        questions: Vec<QuestionKey>,
+        intents: Vec<IntentId>,
+    },
+    /// A profile was saved, or the customer was deleted along with these intents.
+    Customer {
+        customer: CustomerKey,
+        intents: Vec<IntentId>,
+    },
+    Restored {
+        revision: i64,
+    },
     /// Written by a later release. It voids every copy, since what it meant is not known.
     #[serde(other)]
     Unknown,
@@ -62,7 +75,7 @@ impl Change {
     pub fn applied_to(&self, stamp: Stamp) -> Stamp {
         let (bumps, revises) = match self {
             Self::Bump => (1, 0),
-            Self::Purge { .. } => (0, 0),
+            Self::Purge { .. } | Self::Void { .. } | Self::Customer { .. } => (0, 0),
             _ => (0, 1),
         };
         Stamp { version: stamp.version + bumps, revision: stamp.revision + revises, change: stamp.change + 1 }
@@ -75,8 +88,30 @@ pub struct Fence {
     stamp: Stamp,
     /// Purges up to this change are not remembered, so a copy from before it cannot be trusted.
     floor: i64,
+    copies: Marks,
+    answers: Marks,
+    customers: HashMap<CustomerKey, i64>,
+}
+
+/// The number of the latest change that named each.
+#[derive(Clone, Debug, Default)]
+struct Marks {
     questions: HashMap<QuestionKey, i64>,
     intents: HashMap<IntentId, i64>,
+}
+
+impl Marks {
+    fn add(&mut self, number: i64, questions: &[QuestionKey], intents: &[IntentId]) {
+        self.questions.extend(questions.iter().map(|&question| (question, number)));
+        self.intents.extend(intents.iter().map(|&intent| (intent, number)));
+    }
+
+    fn name_since(&self, stamp: Stamp, question: QuestionKey, intent: IntentId) -> bool {
+        self.questions
+            .get(&question)
+            .max(self.intents.get(&intent))
+            .is_some_and(|&number| number > stamp.change)
+    }
 }
 
 impl Fence {
@@ -89,9 +124,14 @@ impl Fence {
         for (number, change) in latest {
             fence.floor = fence.floor.min(number - 1);
             match change {
-                Change::Purge { questions, intents } => {
-                    fence.questions.extend(questions.into_iter().map(|question| (question, number)));
-                    fence.intents.extend(intents.into_iter().map(|intent| (intent, number)));
+                Change::Purge { questions, intents } => fence.copies.add(number, &questions, &intents),
+                Change::Void { questions, intents } => {
+                    fence.copies.add(number, &questions, &intents);
+                    fence.answers.add(number, &questions, &intents);
+                }
+                Change::Customer { customer, intents } => {
+                    fence.copies.add(number, &[], &intents);
+                    fence.customers.insert(customer, number);
                 }
                 Change::Unknown => fence.floor = number,
                 _ => {}
@@ -106,11 +146,20 @@ impl Fence {
 
     /// A copy from an instance that is ahead in the log passes only if nothing but purges lie between.
     pub fn admits(&self, copied_at: Stamp, question: QuestionKey, intent: IntentId) -> bool {
-        let purged_since = |number: Option<&i64>| number.is_some_and(|&number| number > copied_at.change);
         (copied_at.version, copied_at.revision) == (self.stamp.version, self.stamp.revision)
             && copied_at.change >= self.floor
-            && !purged_since(self.questions.get(&question))
-            && !purged_since(self.intents.get(&intent))
+            && !self.copies.name_since(copied_at, question, intent)
+    }
+
+    /// Whether an operator purged the answer after its fill began.
+    pub fn has_voided(&self, begun_at: Stamp, question: QuestionKey, intent: IntentId) -> bool {
+        self.answers.name_since(begun_at, question, intent)
+    }
+
+    /// Whether what was read or made for a customer at `stamp` still holds.
+    pub fn admits_customer(&self, stamp: Stamp, customer: CustomerKey) -> bool {
+        stamp.change >= self.floor
+            && self.customers.get(&customer).is_none_or(|&number| number <= stamp.change)
     }
 }
 
@@ -153,7 +202,7 @@ mod tests {
 
     #[test]
     fn a_change_from_a_later_release_is_read_as_unknown() {
-        let change: Change = serde_json::from_str(r#"{"change": "profile_saved", "id": "c1"}"#).unwrap();
+        let change: Change = serde_json::from_str(r#"{"change": "of_a_later_release", "id": "c1"}"#).unwrap();
         assert_eq!(change, Change::Unknown);
     }
 }

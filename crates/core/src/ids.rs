@@ -24,6 +24,8 @@ macro_rules! row_id {
             }
         }
 
+        crate::schema_of!($name, {"type": "string", "pattern": "^[0-9a-f]{16}$"});
+
         // As text, because JavaScript rounds integers of this size.
         impl Serialize for $name {
             fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -58,6 +60,14 @@ row_id! {
 row_id! {
     /// One call to a provider, and its row in `llm_usage`.
     CallId
+}
+row_id! {
+    /// A key. One revoked and made again under the same name has a new id.
+    KeyId
+}
+row_id! {
+    /// A visitor's token, or a session of the console.
+    TokenId
 }
 row_id! {
     /// One running gateway process.

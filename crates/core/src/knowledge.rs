@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use jiff::tz::TimeZone;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -13,26 +14,8 @@ use crate::{
     time::Moment,
 };
 
-/// A knowledge base's settings, as `PUT /admin/kbs/{kb}` takes them. `{}` gives the defaults.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Settings {
-    /// The model that answers `/v1/ask`, instead of the first one configured.
-    pub model: Option<String>,
-    /// Added to that model's prompt: the shop's name, its tone.
-    pub instructions: Option<String>,
-    /// The knowledge base's own answering service, instead of our retrieval and a model.
-    pub origin_url: Option<String>,
-    /// Said when no origin can be asked, instead of the built-in Chinese or English text.
-    pub fallback_text: Option<String>,
-    /// Said when there is no answer, instead of the origin's own words.
-    pub no_answer_text: Option<String>,
-    /// Send every question to the origin, and only count what the cache would have done.
-    pub shadow: bool,
-}
-
 /// An FAQ as operators write and read it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Faq {
     /// Made up when the FAQ is first saved without one.
@@ -115,7 +98,7 @@ impl Faq {
 }
 
 /// Markdown or plain text that answers are drawn from.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Document {
     #[serde(default)]

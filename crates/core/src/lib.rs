@@ -2,7 +2,9 @@
 //!
 //! Nothing here does I/O, reads a clock or draws a random number. Callers pass those in.
 
+pub mod access;
 pub mod answer;
+pub mod breaker;
 pub mod cache_control;
 pub mod chat;
 pub mod conditions;
@@ -18,9 +20,29 @@ pub mod normalise;
 pub mod outcome;
 pub mod privacy;
 pub mod question;
+pub mod refresh;
 pub mod scope;
+pub mod settings;
 pub mod small_talk;
+pub mod spending;
+pub mod surge;
 pub mod text;
 pub mod time;
 pub mod turns;
 pub mod vector;
+
+/// Gives the JSON schema of a type that serialises by rules of its own.
+#[macro_export]
+macro_rules! schema_of {
+    ($name:ident, $schema:tt) => {
+        impl schemars::JsonSchema for $name {
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($name).into()
+            }
+
+            fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                schemars::json_schema!($schema)
+            }
+        }
+    };
+}

@@ -25,6 +25,11 @@ impl Money {
     pub const fn nanos(self) -> i64 {
         self.0
     }
+
+    /// For metrics and charts, which need no exact sums.
+    pub fn units(self) -> f64 {
+        self.0 as f64 / NANOS_PER_UNIT as f64
+    }
 }
 
 impl fmt::Display for Money {
@@ -64,6 +69,39 @@ impl Sum for Money {
     }
 }
 
+/// Money as people read and write it: a decimal string, or on the way in also a number that is not negative.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "serde_json::Value")]
+pub struct Amount(pub Money);
+
+impl TryFrom<serde_json::Value> for Amount {
+    type Error = &'static str;
+
+    fn try_from(value: serde_json::Value) -> Result<Self, Self::Error> {
+        let units = value.as_f64().or_else(|| value.as_str()?.trim().parse().ok());
+        let price = units.and_then(|units| Price::try_from(units).ok());
+        price.map(|price| Self(price.0)).ok_or("an amount must be a decimal between 0 and 1,000,000,000")
+    }
+}
+
+impl Amount {
+    /// For a field that may be negative.
+    pub fn signed<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = String::deserialize(deserializer)?;
+        let size = Self::try_from(serde_json::Value::from(text.trim_start_matches('-')))
+            .map_err(serde::de::Error::custom)?;
+        Ok(if text.starts_with('-') { Self(Money::ZERO - size.0) } else { size })
+    }
+}
+
+impl Serialize for Amount {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&self.0)
+    }
+}
+
+crate::schema_of!(Amount, {"type": "string", "pattern": r"^-?[0-9]+(\.[0-9]+)?$"});
+
 /// What a million tokens cost. Written in config as a decimal number.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "f64")]
@@ -84,6 +122,12 @@ impl TryFrom<f64> for Price {
     }
 }
 
+impl Serialize for Price {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_f64(self.0.units())
+    }
+}
+
 impl Price {
     pub fn per_million(self) -> Money {
         self.0
@@ -95,7 +139,7 @@ impl Price {
 }
 
 /// A model's prices.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Prices {
     pub input: Price,
     pub cached_input: Price,

@@ -4,6 +4,8 @@ use std::{fmt, str::FromStr, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 
+use crate::digest::{Digest, Digester};
+
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{what} must be 1 to {longest} characters long and hold {alphabet}")]
 pub struct BadName {
@@ -24,6 +26,8 @@ macro_rules! name {
                 &self.0
             }
         }
+
+        crate::schema_of!($name, {"type": "string", "minLength": 1, "maxLength": $longest});
 
         impl FromStr for $name {
             type Err = BadName;
@@ -82,6 +86,25 @@ name! {
     /// The name of the key behind a request or a change.
     Actor, "a key's name", 64, "no control characters", |c: char| !c.is_control()
 }
+
+name! {
+    /// What a front end calls one of its customers.
+    CustomerId, "a customer's id", 256, "no control characters", |c: char| !c.is_control()
+}
+name! {
+    /// What a front end calls one conversation of a customer.
+    ConversationId, "a conversation's id", 256, "no control characters", |c: char| !c.is_control()
+}
+
+impl CustomerId {
+    /// Stands for the customer in storage, since an id is often an e-mail address or a phone number.
+    pub fn key(&self, secret: &[u8; 32]) -> CustomerKey {
+        CustomerKey(Digester::new("customer").part(secret).part(self.as_str()).finish())
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct CustomerKey(pub Digest);
 
 impl KbName {
     /// The knowledge base that always exists.

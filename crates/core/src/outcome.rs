@@ -1,6 +1,7 @@
 //! Where an answer came from and why. Headers, logs and reports all derive from these values.
 
-use serde::{Serialize, Serializer};
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::matching::Refusal;
 
@@ -21,6 +22,24 @@ macro_rules! words {
                     $(Self::$variant => $word,)*
                     $(Self::$nested(inner) => <$inner>::as_str(inner),)?
                 }
+            }
+        }
+
+        impl $name {
+            /// Without the variant that holds another type.
+            pub const ALL: &[Self] = &[$(Self::$variant,)*];
+
+            pub fn from_word(word: &str) -> Option<Self> {
+                Self::ALL.iter().copied().find(|it| it.word() == word)
+            }
+        }
+
+        crate::schema_of!($name, {"type": "string", "examples": [$($word),*]});
+
+        impl<'de> Deserialize<'de> for $name {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                let word = String::deserialize(deserializer)?;
+                Self::from_word(&word).ok_or_else(|| de::Error::unknown_variant(&word, &[$($word),*]))
             }
         }
 
@@ -52,6 +71,8 @@ words! {
         SameIntent = "same_intent",
         /// Hit: the same question was already on its way to the origin.
         JoinedFill = "joined_fill",
+        /// Hit: a question that means the same has just been found to have no answer.
+        KnownNoAnswer = "known_no_answer",
 
         /// Miss: the scope holds no phrasing yet.
         NothingStored = "nothing_stored",
@@ -67,6 +88,8 @@ words! {
         History = "history",
         /// Miss: the question comes with an image or a file, so only the very same pair can hit.
         Attachment = "attachment",
+        /// Miss: answers are kept for each customer, so only their very same question can hit.
+        PerCustomer = "per_customer",
         /// Miss: the question runs past the embedder's window, so only the very same text can hit.
         TooLong = "too_long",
         /// Miss: stored vectors are being made again for a new embedder.
@@ -76,9 +99,31 @@ words! {
         /// Miss: the database failed or was too slow.
         StoreUnavailable = "store_unavailable",
 
+        /// Miss: the knowledge base has nothing remotely relevant, so no model was asked.
+        NothingRelevant = "nothing_relevant",
+        /// Miss: its topic is never stored.
+        UncachedTopic = "uncached_topic",
+
+        /// Degraded: the model's breaker is open.
+        BreakerOpen = "breaker_open",
+        /// Degraded: the model's concurrency limit and its queue are full.
+        Overloaded = "overloaded",
+        /// Degraded: the hit rate has collapsed while misses surge.
+        HitRateCollapsed = "hit_rate_collapsed",
+        /// Degraded: a soft budget is used up.
+        SoftBudget = "soft_budget",
+        /// Degraded: a hard budget is used up.
+        HardBudget = "hard_budget",
+        /// Degraded: no more calls can be recorded until the database is back.
+        LedgerFull = "ledger_full",
+        /// Degraded: an operator has forced it.
+        Forced = "forced",
+        /// Degraded: the client's deadline came first.
+        Deadline = "deadline",
+
         /// Fallback: no model or answering service is configured.
         NoOrigin = "no_origin",
-        /// Fallback: the origin failed, or gave no complete answer.
+        /// Degraded: the origin failed, or gave no complete answer.
         OriginFailed = "origin_failed",
         /// Fallback: the knowledge base could not be searched.
         RetrievalFailed = "retrieval_failed",
@@ -93,6 +138,12 @@ words! {
         NoQuestion = "no_question",
         /// Bypass: several choices, log probabilities or sound were asked for.
         RichOutput = "rich_output",
+        /// Bypass: it holds a customer's own details.
+        Private = "private",
+        /// Bypass: it leans on earlier turns, and could not be rewritten to stand alone.
+        FollowUp = "follow_up",
+        /// Bypass: answers are kept for each customer, and none is named.
+        NoCustomer = "no_customer",
         ;
         /// Miss: a guard or the cut-off refused the best intent.
         Refused(Refusal)
@@ -114,6 +165,11 @@ words! {
         Answer = "answer",
         Audit = "audit",
         Judge = "judge",
+        Refresh = "refresh",
+        /// Refilling a hot answer before anyone asks for it.
+        WarmUp = "warm_up",
+        /// Making a follow-up stand alone.
+        Rewrite = "rewrite",
         /// Embedding for the cache's own use.
         Embed = "embed",
         /// A client's call to `/v1/embeddings`.
@@ -134,31 +190,46 @@ words! {
     }
 }
 
+words! {
+    BreakerState {
+        Closed = "closed",
+        HalfOpen = "half_open",
+        Open = "open",
+    }
+}
+
 impl Purpose {
     /// Spent by the cache itself, and so taken off what it saves.
-    pub const OVERHEAD: [Self; 3] = [Self::Audit, Self::Judge, Self::Embed];
+    pub const OVERHEAD: [Self; 6] =
+        [Self::Audit, Self::Judge, Self::Refresh, Self::WarmUp, Self::Rewrite, Self::Embed];
 }
 
 /// Serialises as the `cache` object of `/v1/ask`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Outcome {
     pub tier: Tier,
     pub reason: Reason,
-    /// This instance has lost touch with the change log, so the answer may have been voided.
+    /// The answer is due for a refresh, or this instance has lost touch with the change log.
     pub stale: bool,
     /// The chance that a match by meaning is right.
     pub confidence: Option<f32>,
+    /// It comes from further down the ladder than was asked for.
+    #[serde(skip)]
+    pub degraded: bool,
 }
 
 impl Outcome {
     pub const fn new(tier: Tier, reason: Reason) -> Self {
-        Self { tier, reason, stale: false, confidence: None }
+        Self { tier, reason, stale: false, confidence: None, degraded: false }
     }
 
     pub fn status(&self) -> CacheStatus {
-        use Reason::{NoCache, NoQuestion, RichOutput, Shadow, ToolResult};
+        use Reason::{FollowUp, NoCache, NoCustomer, NoQuestion, Private, RichOutput, Shadow, ToolResult};
         match (self.tier, self.reason) {
-            (Tier::Origin, NoCache | Shadow | ToolResult | NoQuestion | RichOutput) => CacheStatus::Bypass,
+            (
+                Tier::Origin,
+                NoCache | Shadow | ToolResult | NoQuestion | RichOutput | Private | FollowUp | NoCustomer,
+            ) => CacheStatus::Bypass,
             (Tier::Origin, _) => CacheStatus::Miss,
             _ => CacheStatus::Hit,
         }

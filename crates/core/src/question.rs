@@ -54,6 +54,8 @@ impl fmt::Debug for Question {
     }
 }
 
+crate::schema_of!(Question, {"type": "string", "minLength": 1});
+
 impl From<Question> for String {
     fn from(question: Question) -> Self {
         question.text().to_owned()

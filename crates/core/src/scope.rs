@@ -6,6 +6,7 @@ use serde_json::{Map, Value};
 use crate::{
     digest::{Digest, Digester},
     ids::KbId,
+    names::CustomerKey,
     outcome::Reason,
     question::QuestionKey,
 };
@@ -13,6 +14,8 @@ use crate::{
 /// All that must be equal, within one knowledge base, for two requests to share an answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Scope(pub Digest);
+
+crate::schema_of!(Scope, {"type": "string"});
 
 impl Scope {
     /// Where FAQs live. Every request that expects plain text reads it beside its own scope.
@@ -22,6 +25,10 @@ impl Scope {
     pub fn of_ask(context: &Map<String, Value>) -> Self {
         Self(Digester::new("ask").fields(context.iter()).finish())
     }
+
+    pub fn of_customer(self, customer: CustomerKey) -> Self {
+        Self(Digester::new("customer").part(self.0.0).part(customer.0.0).finish())
+    }
 }
 
 /// One question in one scope of one knowledge base: the key of every exact tier.
@@ -30,6 +37,15 @@ pub struct ExactKey {
     pub kb: KbId,
     pub scope: Scope,
     pub question: QuestionKey,
+}
+
+impl ExactKey {
+    /// For an id that every instance derives alike.
+    pub fn digester(self, purpose: &str) -> Digester {
+        let mut digester = Digester::new(purpose);
+        digester.part(self.kb.0.to_le_bytes()).part(self.scope.0.0).part(self.question.0.0);
+        digester
+    }
 }
 
 /// How far a request's answer may travel, and which answers it may be given.

@@ -8,7 +8,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 /// Milliseconds since 1970 began, in UTC.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Moment(pub i64);
 
 impl Moment {
@@ -23,6 +23,12 @@ impl Moment {
 fn millis(span: Duration) -> i64 {
     i64::try_from(span.as_millis()).unwrap_or(i64::MAX)
 }
+
+/// A duration as people write it, such as `"5m"`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Span(#[serde(with = "humantime_serde")] pub Duration);
+
+crate::schema_of!(Span, {"type": "string", "examples": ["5m"]});
 
 impl From<SystemTime> for Moment {
     fn from(time: SystemTime) -> Self {

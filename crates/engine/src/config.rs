@@ -1,6 +1,6 @@
 //! The sections of the config file that the engine reads. Field names are the file's keys.
 
-use std::{path::PathBuf, time::Duration};
+use std::{num::NonZeroU16, path::PathBuf, time::Duration};
 
 use askonce_core::matching::{Budget, learning::MAX_PHRASINGS};
 use askonce_embed::EmbeddingConfig;
@@ -15,6 +15,9 @@ pub struct EngineConfig {
     pub models: Vec<ModelConfig>,
     pub cache: CacheConfig,
     pub matching: MatchingConfig,
+    pub protection: ProtectionConfig,
+    pub usage: UsageConfig,
+    pub limits: LimitsConfig,
 }
 
 #[derive(Clone, Debug, Deserialize)]
@@ -24,7 +27,7 @@ pub struct StorageConfig {
     /// The most connections that one instance opens to the database for questions and writes.
     pub database_connections: u32,
     pub redis_url: Option<SecretString>,
-    /// Reserved for the ledger's spool. Nothing is kept there yet.
+    /// Where the ledger's spool is kept. Instances may share it.
     pub state_dir: Option<PathBuf>,
 }
 
@@ -64,6 +67,14 @@ pub struct CacheConfig {
     /// What one question may wait for Redis and the database together.
     #[serde(with = "humantime_serde")]
     pub tier_deadline: Duration,
+    /// The most unanswered questions that one knowledge base keeps.
+    pub max_unanswered: u32,
+    /// How long customers' questions are kept.
+    #[serde(with = "humantime_serde")]
+    pub retention: Duration,
+    /// How long a turn of a conversation is remembered.
+    #[serde(with = "humantime_serde")]
+    pub conversation_ttl: Duration,
 }
 
 impl Default for CacheConfig {
@@ -79,6 +90,9 @@ impl Default for CacheConfig {
             no_answer_ttl: Duration::from_secs(45),
             no_answer_markers: vec![],
             tier_deadline: Duration::from_millis(800),
+            max_unanswered: 5_000,
+            retention: Duration::from_secs(180 * 24 * 3600),
+            conversation_ttl: Duration::from_secs(1800),
         }
     }
 }
@@ -110,5 +124,78 @@ impl Default for MatchingConfig {
             max_intents_per_kb: 100_000,
             max_scopes_per_kb: 1_000,
         }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ProtectionConfig {
+    pub breakers: bool,
+    /// Whether a collapse of the hit rate sends misses to the smaller model.
+    pub downgrade_on_collapse: bool,
+    /// The most calls that one instance has open to a model or an answering service.
+    pub max_concurrent: NonZeroU16,
+    /// How many more may wait, and for how long.
+    pub queue: u16,
+    #[serde(with = "humantime_serde")]
+    pub queue_wait: Duration,
+    /// For one request, over all its models.
+    pub retries: u8,
+    /// How long a smaller model's answer is given to others.
+    #[serde(with = "humantime_serde")]
+    pub degraded_ttl: Duration,
+    /// How many of the hottest answers are made ready after a start, an import or a bump.
+    pub warm_up: u32,
+    /// Between two of them that need the origin.
+    #[serde(with = "humantime_serde")]
+    pub warm_up_pause: Duration,
+}
+
+impl Default for ProtectionConfig {
+    fn default() -> Self {
+        Self {
+            breakers: true,
+            downgrade_on_collapse: true,
+            max_concurrent: const { NonZeroU16::new(2_048).unwrap() },
+            queue: 256,
+            queue_wait: Duration::from_secs(1),
+            retries: 1,
+            degraded_ttl: Duration::from_secs(20),
+            warm_up: 100,
+            warm_up_pause: Duration::from_millis(500),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct UsageConfig {
+    /// Of every price and budget. It only labels reports.
+    pub currency: String,
+    /// Of budgets' days and months, and by default of reports and FAQs' dates.
+    pub time_zone: String,
+    /// The most calls that wait for the database. With that many, only the cache answers.
+    pub spool_rows: usize,
+}
+
+impl Default for UsageConfig {
+    fn default() -> Self {
+        Self { currency: "USD".into(), time_zone: "UTC".into(), spool_rows: 100_000 }
+    }
+}
+
+/// Each is for one minute and the whole fleet.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LimitsConfig {
+    pub key_requests: u32,
+    pub key_misses: u32,
+    pub visitor_requests: u32,
+    pub visitor_misses: u32,
+}
+
+impl Default for LimitsConfig {
+    fn default() -> Self {
+        Self { key_requests: 600_000, key_misses: 30_000, visitor_requests: 120, visitor_misses: 20 }
     }
 }

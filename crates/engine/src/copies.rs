@@ -2,7 +2,10 @@
 //!
 //! Nothing is ever deleted from them. Whoever reads a copy asks its knowledge base's fence whether it stands.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use askonce_core::{
     answer::{Answer, AnswerKind},
@@ -12,9 +15,8 @@ use askonce_core::{
     scope::ExactKey,
     time::Moment,
 };
-use askonce_store::{Redis, StoreError, now};
+use askonce_store::{Redis, RedisKey, now};
 use moka::sync::Cache;
-use secrecy::{ExposeSecret, SecretString};
 use serde::{Deserialize, Serialize};
 
 use crate::{CacheConfig, resident::ResidentKb};
@@ -28,7 +30,11 @@ pub(crate) struct AnswerCopy {
     pub made: Moment,
     /// Never later than its source's own expiry.
     pub until: Moment,
+    /// From here on it is served as stale, and sets off a refresh.
+    pub due: Moment,
     pub by_meaning: Option<ByMeaning>,
+    /// A smaller model made it.
+    pub degraded: bool,
 }
 
 /// What an audit of a promoted semantic hit needs.
@@ -40,6 +46,12 @@ pub(crate) struct ByMeaning {
 }
 
 impl AnswerCopy {
+    /// One that is never due.
+    pub fn new(answer: &Arc<Answer>, intent: IntentId, stamp: Stamp, made: Moment, until: Moment) -> Self {
+        let answer = Arc::clone(answer);
+        Self { answer, intent, stamp, made, until, due: Moment::NEVER, by_meaning: None, degraded: false }
+    }
+
     pub fn stands(&self, kb: &ResidentKb, key: ExactKey, now: Moment) -> bool {
         now < self.until && kb.fence.admits(self.stamp, key.question, self.intent)
     }
@@ -59,9 +71,28 @@ impl AnswerCopy {
 
 type Tier = Cache<ExactKey, Arc<AnswerCopy>>;
 
+/// Only frees the room: `until` and the fence decide what is served.
+struct Lifetime(Duration);
+
+impl moka::Expiry<ExactKey, Arc<AnswerCopy>> for Lifetime {
+    fn expire_after_create(&self, _: &ExactKey, copy: &Arc<AnswerCopy>, _: Instant) -> Option<Duration> {
+        Some(jittered(self.0).min(copy.until.since(now())))
+    }
+
+    fn expire_after_update(
+        &self,
+        key: &ExactKey,
+        copy: &Arc<AnswerCopy>,
+        at: Instant,
+        _: Option<Duration>,
+    ) -> Option<Duration> {
+        self.expire_after_create(key, copy, at)
+    }
+}
+
 enum ExactTier {
     InProcess(Tier),
-    Redis(Box<Redis>),
+    Redis(Arc<Redis>),
 }
 
 pub(crate) struct Copies {
@@ -72,29 +103,26 @@ pub(crate) struct Copies {
 }
 
 impl Copies {
-    pub fn new(config: &CacheConfig, redis_url: Option<&SecretString>) -> Result<Self, StoreError> {
+    pub fn new(config: &CacheConfig, redis: Option<Arc<Redis>>) -> Self {
         let tier = |lifetime: Duration| {
             Cache::builder()
                 .max_capacity(u64::from(config.memory_megabytes) << 20)
                 .weigher(|_, copy: &Arc<AnswerCopy>| copy.bytes())
-                // Only frees the room: `until` and the fence decide what is served.
-                .time_to_live(lifetime.min(Duration::from_secs(365 * 24 * 3600)))
+                .expire_after(Lifetime(lifetime.min(Duration::from_secs(365 * 24 * 3600))))
                 .build()
         };
-        let exact = match redis_url {
-            // A hanging Redis must leave the database most of the shared deadline.
-            Some(url) => {
-                ExactTier::Redis(Box::new(Redis::new(url.expose_secret(), config.tier_deadline / 4)?))
-            }
-            None => ExactTier::InProcess(tier(config.exact_ttl.saturating_add(config.ttl_jitter))),
+        let in_process = || {
+            ExactTier::InProcess(tier(config.exact_ttl.saturating_add(config.ttl_jitter).saturating_mul(2)))
         };
         let memory = (!config.memory_ttl.is_zero()).then(|| tier(config.memory_ttl));
-        Ok(Self { memory, exact, exact_ttl: config.exact_ttl, jitter: config.ttl_jitter })
+        let exact = redis.map_or_else(in_process, ExactTier::Redis);
+        Self { memory, exact, exact_ttl: config.exact_ttl, jitter: config.ttl_jitter }
     }
 
     /// When a copy made now should lapse. The jitter keeps copies made together from lapsing together.
-    pub fn expiry(&self, source_expiry: Moment) -> Moment {
-        source_expiry.min(now() + self.exact_ttl + self.jitter.mul_f64(rand::random()))
+    pub fn expiry(&self, kb: &ResidentKb, looked_up: Moment, source_expiry: Moment) -> Moment {
+        let own = now() + self.exact_ttl + self.jitter.mul_f64(rand::random());
+        own.min(source_expiry).min(kb.faqs.next_turning_point(looked_up))
     }
 
     pub fn in_memory(&self, key: ExactKey) -> Option<Arc<AnswerCopy>> {
@@ -104,7 +132,7 @@ impl Copies {
     pub async fn in_exact(&self, key: ExactKey) -> Option<Arc<AnswerCopy>> {
         match &self.exact {
             ExactTier::InProcess(tier) => tier.get(&key),
-            ExactTier::Redis(redis) => serde_json::from_slice(&redis.get(key).await?).ok(),
+            ExactTier::Redis(redis) => redis.get(RedisKey::Answer(key)).await,
         }
     }
 
@@ -119,10 +147,13 @@ impl Copies {
         match &self.exact {
             ExactTier::InProcess(tier) => tier.insert(key, Arc::clone(copy)),
             ExactTier::Redis(redis) => {
-                if let Ok(value) = serde_json::to_vec(copy) {
-                    redis.set(key, &value, copy.until.since(now())).await;
-                }
+                drop(redis.set(RedisKey::Answer(key), copy, copy.until.since(now())).await)
             }
         }
     }
+}
+
+/// Up to a fifth shorter, at random, for a lifetime that must not be exceeded.
+pub(crate) fn jittered(lifetime: Duration) -> Duration {
+    lifetime - (lifetime / 5).min(Duration::from_secs(3600)).mul_f64(rand::random())
 }

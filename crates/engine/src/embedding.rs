@@ -1,8 +1,9 @@
 //! Embeds for the cache's own use: remembers questions' vectors, and puts a provider's calls in the ledger.
 
-use std::time::Duration;
+use std::{num::NonZeroU16, time::Duration};
 
 use askonce_core::{
+    breaker::Health,
     digest::Digest,
     ids::EmbedderId,
     money::{Prices, Tokens},
@@ -14,7 +15,7 @@ use askonce_core::{
 use askonce_embed::{EmbedError, Embedded, Embedder, Embedding, Priority};
 use moka::sync::Cache;
 
-use crate::{Engine, ledger::Payer};
+use crate::{Engine, ledger::Payer, protection::Gate};
 
 /// Long enough for one question's lookup, retrieval, lesson and audit to share a vector.
 const REMEMBERED_FOR: Duration = Duration::from_secs(3600);
@@ -22,6 +23,7 @@ const REMEMBERED_BYTES: u64 = 16 << 20;
 
 pub(crate) struct Embeddings {
     pub embedder: Embedder,
+    pub gate: Gate,
     questions: Cache<Digest, Embedding>,
 }
 
@@ -32,7 +34,7 @@ impl Embeddings {
             .weigher(|_, embedding: &Embedding| 128 + 4 * embedding.vector.dimensions() as u32)
             .time_to_idle(REMEMBERED_FOR)
             .build();
-        Self { embedder, questions }
+        Self { embedder, gate: Gate::new(NonZeroU16::MAX), questions }
     }
 
     pub fn id(&self) -> &EmbedderId {
@@ -51,7 +53,15 @@ impl Engine {
             return Ok(embedding);
         }
         let texts = vec![fold_script(question.text())];
-        let embedding = self.embed(payer, Purpose::Embed, texts, Priority::Question).await?.embeddings.pop();
+        // Past a few failures in a row, questions do not each wait for a provider that is down.
+        let ticket = self.embeddings.gate.enter_at_once(None).map_err(|_| EmbedError::Overloaded)?;
+        let embedded = self.embed(payer, Purpose::Embed, texts, Priority::Question).await;
+        ticket.report(match &embedded {
+            Ok(_) => Health::Good,
+            Err(EmbedError::Overloaded) => Health::Unknown,
+            Err(_) => Health::Bad,
+        });
+        let embedding = embedded?.embeddings.pop();
         let embedding = embedding.ok_or_else(|| EmbedError::BadAnswer("it holds no vector".into()))?;
         self.embeddings.questions.insert(digest, embedding.clone());
         Ok(embedding)
@@ -83,6 +93,9 @@ impl Engine {
         if !self.embeddings.embedder.is_remote() {
             return self.embeddings.embedder.embed(texts, priority).await;
         }
+        if self.ledger.is_full() {
+            return Err(EmbedError::Overloaded);
+        }
         // In a task of its own, so that a call is in the ledger even if its client hangs up.
         let (engine, payer) = (self.clone(), payer.clone());
         let call = self.fills.spawn(async move {
@@ -99,7 +112,7 @@ impl Engine {
                 Err(EmbedError::Refused { .. }) => (Tokens::default(), CallOutcome::Error),
                 Err(_) => (Tokens::default(), CallOutcome::Broken),
             };
-            engine.ledger.close(entry, tokens, outcome);
+            engine.close_entry(entry, tokens, outcome);
             embedded
         });
         call.await.unwrap_or_else(|ended| Err(EmbedError::Connection(ended.to_string())))

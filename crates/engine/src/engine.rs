@@ -2,10 +2,12 @@
 
 use std::{ops::Deref, sync::Arc, time::Duration};
 
-use askonce_core::{knowledge::Settings, names::KbName};
+use askonce_core::{names::KbName, privacy::Detector, settings::Settings};
 use askonce_embed::Embedder;
 use askonce_providers::{AnsweringService, Catalog, http_client};
-use askonce_store::Database;
+use askonce_store::{Database, Redis};
+use jiff::tz::TimeZone;
+use schemars::JsonSchema;
 use secrecy::ExposeSecret;
 use serde::Serialize;
 use tokio::time::{sleep, timeout};
@@ -13,14 +15,18 @@ use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
 use crate::{
     CacheConfig, EngineConfig, MatchingConfig, StartError,
+    access::{Keys, Limits},
     copies::Copies,
+    customers::Conversations,
     embedding::Embeddings,
     fleet::Fleet,
-    keys::Keys,
+    knowledge::Imports,
     learning::{Calibrations, Learning},
     ledger::Ledger,
     matcher::Analyses,
-    pipeline::Flights,
+    metrics::Metrics,
+    pipeline::{Flights, Refreshes},
+    protection::Protection,
     upkeep::Upkeep,
 };
 
@@ -32,7 +38,14 @@ pub struct Engine(Arc<Parts>);
 pub struct Parts {
     pub(crate) cache: CacheConfig,
     pub(crate) matching: MatchingConfig,
+    pub(crate) zone: TimeZone,
     pub(crate) db: Database,
+    pub(crate) redis: Option<Arc<Redis>>,
+    pub(crate) limits: Limits,
+    pub(crate) protection: Protection,
+    pub(crate) refreshes: Refreshes,
+    pub(crate) conversations: Conversations,
+    pub(crate) metrics: Metrics,
     pub(crate) catalog: Catalog,
     pub(crate) service: AnsweringService,
     pub(crate) embeddings: Embeddings,
@@ -45,6 +58,7 @@ pub struct Parts {
     pub(crate) learning: Learning,
     pub(crate) ledger: Ledger,
     pub(crate) upkeep: Upkeep,
+    pub(crate) imports: Imports,
     /// Work that must end even if its client has gone: fills and paid calls.
     pub(crate) fills: TaskTracker,
     loops: TaskTracker,
@@ -60,7 +74,7 @@ impl Deref for Engine {
 }
 
 /// This instance's unfinished background work.
-#[derive(Clone, Copy, Debug, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
 pub struct Backlog {
     /// The sum of the next four.
     pub pending: usize,
@@ -74,30 +88,58 @@ pub struct Backlog {
 
 impl Engine {
     pub async fn start(config: EngineConfig) -> Result<Self, StartError> {
-        let EngineConfig { storage, embedding, models, cache, matching } = config;
+        let EngineConfig { storage, embedding, models, cache, matching, protection, usage, limits } = config;
+        let zone = TimeZone::get(&usage.time_zone)
+            .map_err(|cause| StartError::Config(format!("`usage.time_zone`: {cause}")))?;
         // Also installs the TLS provider that PostgreSQL and Redis connections use.
         let http = http_client()?;
         let catalog = Catalog::new(models, http.clone())?;
         let learning = Learning::new(&matching, &catalog)?;
+        // A hanging Redis must leave the database most of the shared deadline.
+        let redis = storage
+            .redis_url
+            .as_ref()
+            .map(|url| Redis::new(url.expose_secret(), cache.tier_deadline * 3 / 8));
+        let redis = redis.transpose()?.map(Arc::new);
         let db =
-            Database::open(storage.database_url.expose_secret(), storage.database_connections.max(1)).await?;
+            Database::open(storage.database_url.expose_secret(), storage.database_connections.max(4)).await?;
+        let keys = Keys::load(&db).await?;
+        let connect = async {
+            if let Some(redis) = &redis
+                && let Err(error) = redis.connect(0).await
+            {
+                tracing::warn!(%error, "starting without Redis");
+            }
+        };
+        // Their rules and dictionaries load on first use, which would otherwise fall on some customer's question.
+        let detector = tokio::task::spawn_blocking(|| Detector::default().is_private("订单 order 12345"));
+        let (embedder, analyses, ..) =
+            tokio::join!(Embedder::load(&embedding, http.clone()), Analyses::load(), detector, connect);
         let engine = Self(Arc::new(Parts {
-            copies: Copies::new(&cache, storage.redis_url.as_ref())?,
-            keys: Keys::load(&db).await?,
-            embeddings: Embeddings::new(Embedder::load(&embedding, http.clone()).await?),
+            ledger: Ledger::open(usage, storage.state_dir, &db, &keys)?,
+            copies: Copies::new(&cache, redis.clone()),
+            conversations: Conversations::new(&cache),
+            embeddings: Embeddings::new(embedder?),
             service: AnsweringService::new(http),
             fleet: Fleet::new(db.is_shared()),
+            protection: Protection::new(protection, &catalog),
+            limits: Limits::new(limits),
             flights: Flights::default(),
-            analyses: Analyses::load().await,
+            refreshes: Refreshes::new(),
             calibrations: Calibrations::new(),
-            ledger: Ledger::default(),
+            metrics: Metrics::new(),
             upkeep: Upkeep::default(),
+            imports: Imports::new(),
             fills: TaskTracker::new(),
             loops: TaskTracker::new(),
             stopping: CancellationToken::new(),
+            analyses,
             cache,
             matching,
+            zone,
             db,
+            redis,
+            keys,
             catalog,
             learning,
         }));
@@ -109,6 +151,13 @@ impl Engine {
             engine.run(Self::poll_for_changes);
             engine.run(Self::listen_for_changes);
         }
+        if let Some(redis) = engine.redis.clone() {
+            engine.run(|_| async move { redis.stay_connected().await });
+            engine.run(Self::share_request_counts);
+        }
+        engine.fleet.all().iter().for_each(|kb| engine.refreshes.want_warm_up(kb.id));
+        engine.run(Self::keep_warm);
+        engine.run(Self::watch_database);
         engine.run(Self::keep_ledger);
         engine.run(Self::keep_vectors);
         engine.run(Self::keep_indexes);
@@ -131,9 +180,22 @@ impl Engine {
         self.loops.wait().await;
         let last_writes = async { tokio::join!(self.flush_ledger(), self.leave_fleet()).0 };
         if !matches!(timeout(Duration::from_secs(5), last_writes).await, Ok(Ok(()))) {
-            tracing::error!(rows = self.ledger.unwritten(), "stopping with ledger rows unwritten");
+            tracing::warn!(
+                rows = self.ledger.unwritten(),
+                "ledger rows stay in the spool until the next start"
+            );
         }
         self.db.close().await;
+    }
+
+    /// With its customer's details masked by the knowledge base's rules.
+    pub fn masked(&self, kb: &KbName, text: &str) -> Option<String> {
+        Some(self.fleet.kb(kb).ok()?.rules.detector.mask(text).to_string())
+    }
+
+    /// The gateway's time zone.
+    pub fn zone(&self) -> &TimeZone {
+        &self.zone
     }
 
     /// Waits up to `within` for the background work that is under way.
@@ -153,7 +215,8 @@ impl Engine {
 
     fn backlog(&self) -> Backlog {
         // In the order in which work is handed on, so that none is missed between two counts.
-        let (fills, reembedding_kbs) = (self.fills.len(), self.upkeep.reembedding_kbs());
+        let (fills, reembedding_kbs) =
+            (self.fills.len() + self.refreshes.warm_ups(), self.upkeep.reembedding_kbs());
         let (lessons, ledger_rows) = (self.learning.pending(), self.ledger.unwritten());
         let pending = fills + lessons + reembedding_kbs + ledger_rows;
         Backlog {

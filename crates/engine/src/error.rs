@@ -1,6 +1,8 @@
 //! Why a request was not carried out, and why the engine did not start.
 
-use askonce_core::{chat::BadChat, names::KbName};
+use std::time::Duration;
+
+use askonce_core::{chat::BadChat, names::KbName, outcome::Reason};
 use askonce_embed::{EmbedError, LoadError};
 use askonce_providers::{CatalogError, Failure};
 use askonce_store::StoreError;
@@ -22,6 +24,13 @@ pub enum Error {
     NotCached,
     #[error(transparent)]
     Provider(#[from] Failure),
+    /// The ladder has no model left. `failure` is the last one's, if any was called.
+    #[error("no model can be asked right now ({})", reason.word())]
+    Unavailable { reason: Reason, failure: Option<Failure> },
+    #[error("{0}")]
+    Forbidden(String),
+    #[error("the limit of {limit} {what} a minute is used up")]
+    RateLimited { what: &'static str, limit: u32, retry_after: Duration },
     #[error("the answer was cut short")]
     Interrupted,
     #[error(transparent)]
@@ -31,6 +40,10 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn unavailable(reason: Reason) -> Self {
+        Self::Unavailable { reason, failure: None }
+    }
+
     pub(crate) fn invalid(param: &'static str, message: impl ToString) -> Self {
         Self::Invalid { param: Some(param), message: message.to_string() }
     }

@@ -18,7 +18,7 @@ use askonce_core::{
     ids::{InstanceId, KbId},
     names::{Actor, KbName},
 };
-use askonce_store::{Edit, StoreError, Tick, random_id};
+use askonce_store::{Controls, Edit, StoreError, Tick, random_id};
 use tokio::{
     sync::{Mutex, Notify},
     time::{Instant, sleep, timeout},
@@ -27,6 +27,7 @@ use tokio::{
 use crate::{Engine, Error, Result, resident::ResidentKb};
 
 const POLL_EVERY: Duration = Duration::from_millis(250);
+const POLL_DEADLINE: Duration = Duration::from_secs(5);
 const LEASE: Duration = Duration::from_secs(1);
 /// Covers clocks that run at slightly different rates.
 const LEASE_MARGIN: Duration = Duration::from_millis(50);
@@ -35,7 +36,7 @@ pub(crate) struct Fleet {
     instance: InstanceId,
     kbs: ArcSwap<HashMap<KbName, Arc<ResidentKb>>>,
     /// Held while catching up, so that an older state cannot replace a newer one.
-    seen: Mutex<Option<Tick>>,
+    seen: Mutex<Option<(Tick, Tick)>>,
     started: Instant,
     /// In milliseconds since `started`.
     lease_until: AtomicU64,
@@ -82,6 +83,7 @@ impl Fleet {
 
 impl Engine {
     pub(crate) async fn edit(&self, kb: &ResidentKb) -> Result<Edit> {
+        self.protection.database.check()?;
         self.db.edit(kb.id).await?.ok_or_else(|| Error::UnknownKb(kb.name.clone()))
     }
 
@@ -95,17 +97,32 @@ impl Engine {
         .await
     }
 
+    /// As [`Self::publish`], for keys, revocations and forced states. Returns whether anything changed.
+    pub(crate) async fn change_controls<F>(&self, write: impl FnOnce(Self) -> F) -> Result<bool>
+    where
+        F: Future<Output = Result<Option<Tick>, StoreError>> + Send + 'static,
+    {
+        let write = write(self.clone());
+        self.publish(async move { write.await.map(|tick| (tick.is_some(), tick)) }).await
+    }
+
     /// Runs `write` and spreads its tick, in a task of their own: a client that hangs up between the two
     /// must not leave this instance serving what the database has voided.
     pub(crate) async fn publish<T: Send + 'static>(
         &self,
         write: impl Future<Output = Result<(T, Option<Tick>), StoreError>> + Send + 'static,
     ) -> Result<T> {
+        self.protection.database.check()?;
         let engine = self.clone();
         let published = self.fills.spawn(async move {
             let (written, tick) = write.await?;
             let (caught_up, ()) = tokio::join!(engine.catch_up(), engine.wait_for_others(tick));
-            caught_up?;
+            // The write stands. Once its lease has lapsed, this instance is no worse off than one that is cut off.
+            match caught_up {
+                Err(_) if engine.db.is_shared() => sleep(LEASE).await,
+                Err(cause) => return Err(StoreError::OutcomeUnknown(Box::new(cause)).into()),
+                Ok(()) => {}
+            }
             Ok(written)
         });
         published.await.unwrap_or(Err(Error::Interrupted))
@@ -129,16 +146,24 @@ impl Engine {
             let sent = Instant::now();
             // The lease is written before the log is read. A writer that commits after that read therefore
             // finds the lease, and waits.
-            if self.db.is_shared() {
-                self.db
-                    .renew_lease(self.fleet.instance, seen.unwrap_or_default(), LEASE + LEASE_MARGIN)
-                    .await?;
-            }
-            let tick = self.db.tick().await?;
-            let is_news = *seen != Some(tick);
+            let poll = async {
+                if self.db.is_shared() {
+                    self.db
+                        .renew_lease(self.fleet.instance, seen.unwrap_or_default().0, LEASE + LEASE_MARGIN)
+                        .await?;
+                }
+                self.db.tick().await
+            };
+            let ticks = timeout(POLL_DEADLINE, poll).await??;
+            let is_news = *seen != Some(ticks);
             if is_news {
+                if seen.is_none_or(|(_, controls)| controls != ticks.1) {
+                    let Controls { keys, revoked, forced } = self.db.controls().await?;
+                    self.keys.replace(keys, revoked);
+                    self.protection.replace_forced(forced);
+                }
                 self.reload_kbs().await?;
-                *seen = Some(tick);
+                *seen = Some(ticks);
             }
             self.fleet.lease_until.fetch_max(self.fleet.millis(sent + LEASE), Ordering::AcqRel);
             // News goes round once more, to be acknowledged at once.
@@ -154,7 +179,7 @@ impl Engine {
         for kb in self.db.kbs().await? {
             let resident = match held.get(&kb.name).filter(|earlier| earlier.id == kb.id) {
                 Some(earlier) if earlier.stamp() == kb.stamp => Arc::clone(earlier),
-                earlier => Arc::new(ResidentKb::load(&self.db, kb, earlier.map(Arc::as_ref)).await?),
+                earlier => Arc::new(ResidentKb::load(self, kb, earlier.map(Arc::as_ref)).await?),
             };
             kbs.insert(resident.name.clone(), resident);
         }
@@ -175,6 +200,7 @@ impl Engine {
                 _ => {}
             }
             was_failing = polled.is_err();
+            self.protection.database.note_poll(was_failing);
         }
     }
 

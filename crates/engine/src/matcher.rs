@@ -59,7 +59,6 @@ impl Match {
 
 impl Analyses {
     pub async fn load() -> Self {
-        // The dictionaries load on first use, which would otherwise fall on some customer's question.
         let _ = tokio::task::spawn_blocking(|| Wording::of("怎麼申請退款 refunds")).await;
         let profiles = Cache::builder()
             .max_capacity(ANALYSED_PHRASINGS)
@@ -121,6 +120,7 @@ impl Engine {
         mut nearest: Vec<Near<Phrasing>>,
     ) -> Result<Option<Match>> {
         nearest.sort_by(|left, right| right.cosine.total_cmp(&left.cosine));
+        nearest.retain(|near| query.may_be_given(near.item.intent));
         nearest.truncate(NEIGHBOURS);
         let neighbour = |near: &Near<Phrasing>| Neighbour {
             intent: near.item.intent,

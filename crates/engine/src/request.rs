@@ -1,19 +1,35 @@
 //! What the two front doors hand to the pipeline.
 
+use std::time::{Duration, Instant};
+
 use askonce_core::{
     cache_control::CacheControl,
     chat::ChatBody,
-    names::{Actor, KbName},
+    names::{ConversationId, CustomerId, KbName},
     question::Question,
 };
 use askonce_providers::JsonObject;
+
+use crate::Caller;
 
 /// What every question comes with, whichever door it took.
 #[derive(Clone, Debug)]
 pub struct Envelope {
     pub kb: KbName,
-    pub actor: Actor,
+    pub caller: Caller,
     pub control: CacheControl,
+    pub received: Instant,
+    /// From `received`, when the client wants the best that there is.
+    pub deadline: Option<Duration>,
+    pub may_downgrade: bool,
+    pub trace: Option<opentelemetry::Context>,
+}
+
+impl Envelope {
+    pub fn new(kb: KbName, caller: Caller) -> Self {
+        let (control, received) = (CacheControl::default(), Instant::now());
+        Self { kb, caller, control, received, deadline: None, may_downgrade: true, trace: None }
+    }
 }
 
 #[derive(Debug)]
@@ -21,6 +37,8 @@ pub struct AskRequest {
     pub envelope: Envelope,
     pub question: Question,
     pub context: JsonObject,
+    pub customer: Option<CustomerId>,
+    pub conversation: Option<ConversationId>,
     pub stream: bool,
 }
 

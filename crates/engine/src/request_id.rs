@@ -66,6 +66,8 @@ impl fmt::Display for RequestId {
     }
 }
 
+askonce_core::schema_of!(RequestId, {"type": "string"});
+
 impl fmt::Debug for RequestId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)

@@ -7,7 +7,7 @@ use askonce_providers::Chunk;
 use bytes::Bytes;
 use tokio::sync::mpsc;
 
-use crate::{Error, RequestId};
+use crate::{Error, RequestId, customers::OpenTurn};
 
 #[derive(Debug)]
 pub struct Response {
@@ -59,6 +59,8 @@ pub enum Event {
 pub struct Events {
     pub(crate) first: Option<Event>,
     pub(crate) rest: Option<mpsc::UnboundedReceiver<Event>>,
+    /// The turn that is remembered once the answer is whole.
+    pub(crate) turn: Option<Box<OpenTurn>>,
 }
 
 impl Events {
@@ -69,6 +71,11 @@ impl Events {
         };
         if matches!(event, Event::Done(_) | Event::Failed(_)) {
             self.rest = None;
+        }
+        if let Event::Done(answer) = &event
+            && let Some(turn) = self.turn.take()
+        {
+            turn.close(answer).await;
         }
         Some(event)
     }

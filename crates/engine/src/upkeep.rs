@@ -11,7 +11,7 @@ use tokio::{
     time::{sleep, timeout},
 };
 
-use crate::{Engine, Result, ledger::Payer, resident::ResidentKb};
+use crate::{Caller, Engine, Result, ledger::Payer, resident::ResidentKb};
 
 const VECTORS_EVERY: Duration = Duration::from_secs(300);
 const INDEXES_EVERY: Duration = Duration::from_secs(60);
@@ -39,7 +39,7 @@ impl Upkeep {
         self.reembedding.read().len()
     }
 
-    pub fn note_new_intent(&self, kb: KbId) {
+    pub fn note_growth(&self, kb: KbId) {
         self.grown.lock().insert(kb);
     }
 
@@ -91,7 +91,7 @@ impl Engine {
     }
 
     async fn reembed(&self, kb: &ResidentKb) -> Result<()> {
-        let payer = Payer { kb: kb.name.clone(), actor: Actor::gateway(), request: None };
+        let payer = Payer::new(&kb.name, &Caller::gateway());
         for table in VectorTable::BOTH {
             loop {
                 let items =
@@ -112,11 +112,19 @@ impl Engine {
 
     pub(crate) async fn keep_indexes(self) {
         loop {
-            if let Err(error) = async { self.db.sweep().await.and(self.db.tend_indexes().await) }.await {
+            if let Err(error) = async { self.sweep().await.and(self.db.tend_indexes().await) }.await {
                 tracing::warn!(%error, "cannot tend the database");
             }
             let _ = timeout(INDEXES_EVERY, self.upkeep.indexes_wanted.notified()).await;
         }
+    }
+
+    async fn sweep(&self) -> Result<(), StoreError> {
+        for kb in self.fleet.all() {
+            let retention = kb.settings.retention.map_or(self.cache.retention, |own| own.0);
+            self.db.forget_questions(kb.id, now() - retention).await?;
+        }
+        self.db.sweep().await
     }
 
     pub(crate) async fn keep_within_caps(self) {
@@ -135,6 +143,7 @@ impl Engine {
         let plain_ask = Scope::of_ask(&JsonObject::new());
         let grown = std::mem::take(&mut *self.upkeep.grown.lock());
         for kb in grown.into_iter().filter_map(|id| self.fleet.kb_by_id(id)) {
+            self.db.trim_unanswered(kb.id, self.cache.max_unanswered).await?;
             while let Some(Crowded { mut intents, scopes }) = self.db.crowded(kb.id, caps, plain_ask).await? {
                 let mut edit = self.edit(&kb).await?;
                 if scopes.is_empty() {

@@ -44,7 +44,11 @@ impl CsvWriter {
     }
 
     pub fn row(&mut self, cells: impl IntoIterator<Item = impl AsRef<str>>) {
-        let cells = cells.into_iter().map(|cell| escape_cell(cell.as_ref()).into_owned());
+        self.escaped_row(cells.into_iter().map(|cell| escape_cell(cell.as_ref()).into_owned()));
+    }
+
+    /// For a row whose negative numbers must stay numbers. Its text has been through [`escape_cell`].
+    pub fn escaped_row(&mut self, cells: impl IntoIterator<Item = String>) {
         self.0.write_record(cells).expect("writing to memory cannot fail");
     }
 

@@ -1,6 +1,6 @@
 //! One `[[models]]` table, and what can be wrong with it.
 
-use std::time::Duration;
+use std::{num::NonZeroU16, time::Duration};
 
 use askonce_core::money::{Price, Prices};
 use reqwest::header::HeaderValue;
@@ -46,17 +46,22 @@ pub struct ModelConfig {
     /// How long a stream may take to its first output. Keep-alives and a bare role are not output.
     #[serde(default = "default_first_token_timeout", with = "humantime_serde")]
     pub first_token_timeout: Duration,
-    /// How long a whole call may take.
+    /// How long a call that does not stream may take.
     #[serde(default = "default_timeout", with = "humantime_serde")]
     pub timeout: Duration,
+    /// How long a whole stream may take. Five times `timeout` if absent.
+    #[serde(default, with = "humantime_serde")]
+    pub stream_timeout: Option<Duration>,
+    /// The most calls that one instance has open to it.
+    pub max_concurrent: Option<NonZeroU16>,
 }
 
 fn default_first_token_timeout() -> Duration {
-    Duration::from_secs(30)
+    Duration::from_secs(15)
 }
 
 fn default_timeout() -> Duration {
-    Duration::from_secs(300)
+    Duration::from_secs(60)
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -92,6 +97,8 @@ impl ModelConfig {
             drop_fields: Vec::new(),
             first_token_timeout: default_first_token_timeout(),
             timeout: default_timeout(),
+            stream_timeout: None,
+            max_concurrent: None,
         }
     }
 

@@ -38,8 +38,21 @@ impl Deadline {
     }
 }
 
+tokio::task_local! {
+    static TRACEPARENT: Option<String>;
+}
+
+/// Sends `traceparent` with every request that `call` makes.
+pub async fn traced<T>(traceparent: Option<String>, call: impl Future<Output = T>) -> T {
+    TRACEPARENT.scope(traceparent, call).await
+}
+
 /// Sends the request and gives the response if its status is 2xx.
 pub(crate) async fn send(request: RequestBuilder, deadline: Deadline) -> Result<Response, Failure> {
+    let request = match TRACEPARENT.try_with(Clone::clone) {
+        Ok(Some(parent)) => request.header("traceparent", parent),
+        _ => request,
+    };
     let response = deadline.wait_for(request.send()).await?;
     if response.status().is_success() {
         return Ok(response);

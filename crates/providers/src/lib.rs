@@ -12,6 +12,7 @@ mod http;
 pub mod limits;
 mod model;
 mod reply;
+mod retry;
 mod stream;
 mod usage;
 
@@ -19,7 +20,7 @@ pub use answering_service::{AnsweringService, ServiceReply};
 pub use catalog::{Catalog, CatalogError};
 pub use config::{BadSetting, ModelConfig, ModelKind};
 pub use failure::Failure;
-pub use http::http_client;
+pub use http::{http_client, traced};
 pub use model::{Completion, Embeddings, Model};
 pub use reply::{Finish, Incomplete, Reply};
 pub use stream::{ChatStream, Chunk};

@@ -1,6 +1,6 @@
 //! One model at one provider, and the three calls that can be made to it.
 
-use std::fmt;
+use std::{fmt, num::NonZeroU16, time::Duration};
 
 use askonce_core::money::{Prices, Tokens};
 use bytes::Bytes;
@@ -77,6 +77,14 @@ impl Model {
         self.config.downgrade_to.as_deref()
     }
 
+    pub fn max_concurrent(&self) -> Option<NonZeroU16> {
+        self.config.max_concurrent
+    }
+
+    pub fn first_token_timeout(&self) -> Duration {
+        self.config.first_token_timeout
+    }
+
     /// A digest of every setting that can change the output. A new key or price leaves it as it is.
     pub fn fingerprint(&self) -> &str {
         &self.fingerprint
@@ -104,7 +112,8 @@ impl Model {
                 options["include_usage"] = true.into();
             }
         }
-        let end = Deadline::after(self.config.timeout);
+        let end =
+            Deadline::after(self.config.stream_timeout.unwrap_or(self.config.timeout.saturating_mul(5)));
         let first_token = Deadline::after(self.config.first_token_timeout).min(end);
         let post = self.post(&self.chat_url, &request).header(ACCEPT, "text/event-stream, application/json");
         ChatStream::open(http::send(post, first_token).await?, &request, first_token, end).await
@@ -176,6 +185,8 @@ fn fingerprint(config: &ModelConfig, url: &Url) -> String {
         downgrade_to: _,
         first_token_timeout: _,
         timeout: _,
+        stream_timeout: _,
+        max_concurrent: _,
     } = config;
     let mut extra_body = extra_body.clone();
     extra_body.sort_keys();

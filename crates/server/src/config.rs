@@ -32,6 +32,11 @@ pub struct ServerConfig {
     /// How long requests, streams and fills may go on after the signal to stop.
     #[serde(deserialize_with = "wait")]
     pub shutdown_grace: Duration,
+    /// The sites whose pages may call `/v1`, such as `https://shop.example`. `*` is any.
+    #[serde(deserialize_with = "origins")]
+    pub cors_origins: Vec<String>,
+    /// Put each question in its request's log line, with its customer's details masked.
+    pub log_questions: bool,
 }
 
 impl Default for ServerConfig {
@@ -47,6 +52,8 @@ impl Default for ServerConfig {
             body_timeout: Duration::from_secs(60),
             // Shorter than the 30 s after which Kubernetes kills.
             shutdown_grace: Duration::from_secs(20),
+            cors_origins: vec![],
+            log_questions: false,
         }
     }
 }
@@ -59,6 +66,16 @@ fn key<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<SecretString
         key if key.bytes().all(|byte| byte.is_ascii_graphic()) => Ok(Some(key.into())),
         _ => Err(D::Error::custom("must hold only ASCII letters, digits and punctuation")),
     }
+}
+
+/// In the form in which a browser sends them.
+fn origins<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    let origin = |text: String| match url::Url::parse(&text).map(|url| url.origin()) {
+        _ if text == "*" => Ok(text),
+        Ok(origin) if origin.is_tuple() => Ok(origin.ascii_serialization()),
+        _ => Err(D::Error::custom("each must be `*` or an origin such as https://shop.example")),
+    };
+    Vec::deserialize(deserializer)?.into_iter().map(origin).collect()
 }
 
 fn wait<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Duration, D::Error> {

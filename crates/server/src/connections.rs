@@ -26,6 +26,15 @@ pub struct Server {
     config: ServerConfig,
 }
 
+/// What the program around the server adds to it.
+#[derive(Default)]
+pub struct Extras {
+    /// Serves `/console`, `/widget.js` and `/shop`, and checks its own visitors.
+    pub pages: Router,
+    /// Whether spans are exported, and so worth making for a request that came without one.
+    pub exports_spans: bool,
+}
+
 impl Server {
     pub async fn bind(config: ServerConfig) -> io::Result<Self> {
         let address = lookup_host(&config.listen).await?.next().ok_or(io::ErrorKind::AddrNotAvailable)?;
@@ -41,9 +50,9 @@ impl Server {
     }
 
     /// Serves until `stop`. Then requests under way, and after them the engine, share `shutdown_grace`.
-    pub async fn run(self, engine: Engine, stop: impl Future<Output = ()>) {
+    pub async fn run(self, engine: Engine, extras: Extras, stop: impl Future<Output = ()>) {
         let Self { mut listener, config } = self;
-        let gateway = Arc::new(Gateway { engine, config });
+        let gateway = Arc::new(Gateway { engine, config, extras });
         let router = routes::router(gateway.clone());
         let closing = CancellationToken::new();
         let mut connections = JoinSet::new();
@@ -79,7 +88,7 @@ async fn converse(stream: TcpStream, gateway: Arc<Gateway>, router: Router, clos
     // Fails only on a connection that is already dead, which the first read reports.
     let _ = stream.set_nodelay(true);
     let service = service_fn(|request: Request<Incoming>| {
-        entrance::respond(&gateway.engine, &router, request.map(Body::new)).map(Ok::<_, Infallible>)
+        entrance::respond(&gateway, &router, request.map(Body::new)).map(Ok::<_, Infallible>)
     });
     let mut connection = http1::Builder::new()
         .timer(TokioTimer::new())

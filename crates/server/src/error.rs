@@ -1,7 +1,7 @@
 //! Every refusal and failure, in OpenAI's shape.
 
-use askonce_core::outcome::CacheStatus;
-use askonce_engine::{Error, Failure};
+use askonce_core::outcome::{CacheStatus, Reason};
+use askonce_engine::{Error, Failure, StoreError};
 use axum::{
     http::{HeaderName, HeaderValue, StatusCode, header},
     response::{IntoResponse, Response},
@@ -87,6 +87,8 @@ impl ApiError {
         let Details { status, fault, message, param, .. } = &*self.0;
         let kind = match *status {
             StatusCode::UNAUTHORIZED => "authentication_error",
+            StatusCode::FORBIDDEN => "permission_error",
+            StatusCode::TOO_MANY_REQUESTS => "rate_limit_error",
             status if status.is_client_error() => "invalid_request_error",
             _ => "server_error",
         };
@@ -109,6 +111,28 @@ impl From<Error> for ApiError {
                 .header(headers::CACHE, CacheStatus::Miss.word())
                 .header(SHOULD_RETRY, "false"),
             Error::Provider(failure) => failure.into(),
+            Error::Forbidden(_) => Self::new(StatusCode::FORBIDDEN, "forbidden", error),
+            Error::RateLimited { retry_after, .. } => {
+                let mut error = Self::new(StatusCode::TOO_MANY_REQUESTS, "rate_limit_exceeded", error);
+                error.0.headers.push((header::RETRY_AFTER, (retry_after.as_secs() + 1).into()));
+                error
+            }
+            Error::Unavailable { reason, ref failure } => {
+                let unavailable = Self::new(StatusCode::SERVICE_UNAVAILABLE, "model_unavailable", &error)
+                    .header(header::RETRY_AFTER, if reason == Reason::HardBudget { "3600" } else { "5" })
+                    .header(headers::REASON, reason.word());
+                match failure {
+                    // The gateway has tried again already, and a client's tries would multiply with its own.
+                    Some(failure) => unavailable.header(SHOULD_RETRY, "false").cause(failure),
+                    None => unavailable,
+                }
+            }
+            Error::Store(StoreError::OutcomeUnknown(cause)) => {
+                let message = "it is not known whether the change was stored; repeating it is safe";
+                Self::new(StatusCode::SERVICE_UNAVAILABLE, "outcome_unknown", message)
+                    .header(header::RETRY_AFTER, "1")
+                    .cause(cause)
+            }
             Error::Interrupted => Self::new(StatusCode::BAD_GATEWAY, "interrupted", error),
             Error::Embedder(cause) => Self::unavailable("embedder_unavailable", "the embedder", cause),
             Error::Store(cause) => Self::unavailable("store_unavailable", "the database", cause),

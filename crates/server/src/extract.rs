@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use askonce_core::names::Actor;
 use axum::{
     body::{Body, HttpBody},
     extract::{FromRequest, FromRequestParts, Request},
@@ -14,20 +13,20 @@ use serde::de::DeserializeOwned;
 use tokio::time::timeout;
 use url::form_urlencoded;
 
-use crate::{Gateway, error::ApiError, json};
+use crate::{Gateway, entrance::Arrival, error::ApiError, json};
+
+pub fn arrival(parts: &mut Parts) -> Result<Arrival, ApiError> {
+    parts.extensions.remove().ok_or_else(|| ApiError::internal("an open route asked for its caller"))
+}
 
 /// Whose key the request came with.
-pub struct Caller(pub Actor);
+pub struct By(pub askonce_engine::Caller);
 
-impl<S: Sync> FromRequestParts<S> for Caller {
+impl<S: Sync> FromRequestParts<S> for By {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, ApiError> {
-        parts
-            .extensions
-            .remove()
-            .map(Self)
-            .ok_or_else(|| ApiError::internal("an open route asked for its caller"))
+        arrival(parts).map(|arrival| Self(arrival.caller))
     }
 }
 

@@ -18,6 +18,7 @@ pub const CACHE: HeaderName = HeaderName::from_static("x-cache");
 pub const TIER: HeaderName = HeaderName::from_static("x-askonce-tier");
 pub const REASON: HeaderName = HeaderName::from_static("x-askonce-reason");
 const STALE: HeaderName = HeaderName::from_static("x-askonce-stale");
+const DEGRADED: HeaderName = HeaderName::from_static("x-askonce-degraded");
 const ACTION: HeaderName = HeaderName::from_static("x-askonce-action");
 const SERVER_TIMING: HeaderName = HeaderName::from_static("server-timing");
 
@@ -47,6 +48,9 @@ pub fn describe(
     headers.insert(SERVER_TIMING, timing);
     if outcome.stale {
         headers.insert(STALE, HeaderValue::from_static("true"));
+    }
+    if outcome.degraded {
+        headers.insert(DEGRADED, HeaderValue::from_static("true"));
     }
     if let Some(action) = action {
         headers.insert(ACTION, action);

@@ -9,6 +9,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use bytes::Bytes;
+use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{Gateway, error::ApiError, extract::Upload};
@@ -18,7 +19,8 @@ pub struct Json<T>(pub T);
 
 pub type JsonResult<T> = Result<Json<T>, ApiError>;
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "{T}List")]
 pub struct List<T> {
     data: Vec<T>,
 }
@@ -33,6 +35,26 @@ impl<T: DeserializeOwned> FromRequest<Arc<Gateway>> for Json<T> {
     async fn from_request(request: Request, gateway: &Arc<Gateway>) -> Result<Self, ApiError> {
         let Upload(body) = Upload::from_request(request, gateway).await?;
         parse(&body).map(Self)
+    }
+}
+
+/// A body that may be left out.
+pub struct Optional<T>(pub T);
+
+impl<T: DeserializeOwned + Default> FromRequest<Arc<Gateway>> for Optional<T> {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, gateway: &Arc<Gateway>) -> Result<Self, ApiError> {
+        let Upload(body) = Upload::from_request(request, gateway).await?;
+        if body.trim_ascii().is_empty() { Ok(Self(T::default())) } else { parse(&body).map(Self) }
+    }
+}
+
+pub struct Created<T>(pub T);
+
+impl<T: Serialize> IntoResponse for Created<T> {
+    fn into_response(self) -> Response {
+        (StatusCode::CREATED, Json(self.0)).into_response()
     }
 }
 

@@ -4,23 +4,31 @@
 
 mod config;
 mod connections;
+mod cors;
 mod entrance;
 mod envelope;
 mod error;
 mod extract;
 mod headers;
 mod json;
+mod openapi;
 mod routes;
 mod sse;
+mod table;
+mod traces;
 
 use askonce_engine::Engine;
 
-pub use crate::{config::ServerConfig, connections::Server};
+pub use crate::{
+    config::ServerConfig,
+    connections::{Extras, Server},
+};
 
 /// What every route can reach.
 struct Gateway {
     engine: Engine,
     config: ServerConfig,
+    extras: Extras,
 }
 
 type Shared = axum::extract::State<std::sync::Arc<Gateway>>;

@@ -34,8 +34,10 @@ impl Database {
         Ok(stamp.map(|stamp| Edit { transaction, kb, stamp }))
     }
 
-    pub async fn tick(&self) -> Result<Tick> {
-        self.control().one(sql!("SELECT tick FROM fleet")).await.map(Tick)
+    /// With the tick of the latest change to the [`Controls`](crate::Controls).
+    pub async fn tick(&self) -> Result<(Tick, Tick)> {
+        let (tick, controls) = self.control().one(sql!("SELECT tick, controls FROM fleet")).await?;
+        Ok((Tick(tick), Tick(controls)))
     }
 
     pub async fn fence(&self, kb: &Kb) -> Result<Fence> {
@@ -49,7 +51,7 @@ impl Database {
 
     /// Drops the purges that no fence remembers. Bumps and edits stay, as the history of versions.
     pub(crate) async fn forget_old_purges(&self) -> Result<u64> {
-        let delete = r#"DELETE FROM changes WHERE change LIKE '{"change":"purge"%'
+        let delete = r#"DELETE FROM changes WHERE (change LIKE '{"change":"purge"%' OR change LIKE '{"change":"customer"%')
                         AND number < (SELECT last_change FROM kbs WHERE id = changes.kb_id) - $1"#;
         self.writer().run(sql!(delete, 2 * Fence::MEMORY)).await
     }

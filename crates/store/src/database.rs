@@ -22,6 +22,7 @@ use crate::{
 };
 
 const CONNECT_DEADLINE: Duration = Duration::from_secs(10);
+const TRUSTED_FOR: Duration = Duration::from_millis(400);
 const SQLITE_READERS: u32 = 4;
 
 /// In order. A released one is never edited.
@@ -58,6 +59,35 @@ impl Database {
         Ok(Self { backend })
     }
 
+    /// Says what is at `url` and whether it will do, and changes nothing.
+    pub async fn probe(url: &str) -> Result<String> {
+        match url.split_once(':') {
+            Some(("postgres" | "postgresql", _)) => {
+                let mut connection =
+                    timeout(CONNECT_DEADLINE, PgConnectOptions::from_str(url)?.connect()).await??;
+                let select =
+                    "SELECT COALESCE(installed_version, default_version) FROM pg_available_extensions
+                              WHERE name = 'vector'";
+                let version =
+                    timeout(CONNECT_DEADLINE, sqlx::query_scalar(select).fetch_optional(&mut connection));
+                let version = recent_pgvector(version.await??.ok_or(StoreError::NoPgvector)?)?;
+                Ok(format!("PostgreSQL with pgvector {version}"))
+            }
+            Some(("sqlite", _)) => {
+                let options = SqliteConnectOptions::from_str(url)?;
+                let file = options.get_filename().to_owned();
+                if file.exists() {
+                    options.connect().await?.execute("SELECT count(*) FROM sqlite_schema").await?;
+                    return Ok(format!("SQLite in {}", file.display()));
+                }
+                let folder = file.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
+                folder.read_dir().map_err(|cause| StoreError::File(folder.to_owned(), cause))?;
+                Ok(format!("SQLite in {}, which the first start creates", file.display()))
+            }
+            _ => Err(StoreError::UnknownScheme),
+        }
+    }
+
     /// Whether other instances may be using the same database.
     pub fn is_shared(&self) -> bool {
         matches!(self.backend, Backend::Postgres { .. })
@@ -80,6 +110,16 @@ impl Database {
         if timeout(Duration::from_secs(2), closed).await.is_err() {
             tracing::warn!("left database connections open that did not close in time");
         }
+    }
+
+    pub async fn ping(&self) -> Result<()> {
+        self.reader().one::<i64>(sql!("SELECT tick FROM fleet")).await.map(drop)
+    }
+
+    /// `None` on PostgreSQL.
+    pub fn file(&self) -> Option<std::path::PathBuf> {
+        let Backend::Sqlite { writer, .. } = &self.backend else { return None };
+        Some(writer.connect_options().get_filename().to_owned())
     }
 
     /// The secret called `name`, which becomes `fresh` if there is none yet.
@@ -116,6 +156,15 @@ pub(crate) fn postgres_pool(connections: u32) -> PgPoolOptions {
         .max_connections(connections)
         .acquire_timeout(CONNECT_DEADLINE)
         .test_before_acquire(false)
+        // A busy connection is spared the round trip; an idle one may be from before a restart of the server.
+        .before_acquire(|connection, about| {
+            Box::pin(async move {
+                if about.idle_for > TRUSTED_FOR {
+                    connection.ping().await?;
+                }
+                Ok(true)
+            })
+        })
 }
 
 async fn open_postgres(url: &str, connections: u32) -> Result<Backend> {
@@ -127,15 +176,18 @@ async fn open_postgres(url: &str, connections: u32) -> Result<Backend> {
     let version: String = sqlx::query_scalar("SELECT extversion FROM pg_extension WHERE extname = 'vector'")
         .fetch_one(&mut connection)
         .await?;
-    if version.split('.').map(|part| part.parse().unwrap_or(0)).lt([0, 8]) {
-        return Err(StoreError::OldPgvector(version));
-    }
+    recent_pgvector(version)?;
     connection.close().await?;
     Ok(Backend::Postgres {
-        pool: postgres_pool(connections).connect_lazy_with(options.clone()),
+        pool: postgres_pool(connections - connections / 2).connect_lazy_with(options.clone()),
         control: postgres_pool(2).connect_lazy_with(options.clone()),
-        index: PgvectorIndex::new(options, connections),
+        index: PgvectorIndex::new(options, connections / 2),
     })
+}
+
+fn recent_pgvector(version: String) -> Result<String> {
+    let is_old = version.split('.').map(|part| part.parse().unwrap_or(0)).lt([0, 8]);
+    if is_old { Err(StoreError::OldPgvector(version)) } else { Ok(version) }
 }
 
 async fn open_sqlite(url: &str) -> Result<Backend> {

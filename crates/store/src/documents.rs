@@ -11,7 +11,7 @@ use askonce_core::{
 };
 
 use crate::{
-    Database, Edit, Result, Space, VectorTable, now, random_id,
+    ContentKind, Database, Edit, Result, Space, VectorTable, now, random_id,
     sql::{FromRow, Row, row, sql},
 };
 
@@ -59,6 +59,10 @@ impl Database {
         self.reader().all(sql!(select, kb, only.map(DocumentId::as_str))).await
     }
 
+    pub async fn document_ids(&self, kb: KbId) -> Result<Vec<DocumentId>> {
+        self.control().all(sql!("SELECT id FROM documents WHERE kb_id = $1", kb)).await
+    }
+
     pub async fn document(&self, kb: KbId, id: &DocumentId) -> Result<Option<Document>> {
         let select = sql!("SELECT title, text FROM documents WHERE kb_id = $1 AND id = $2", kb, id);
         Ok(self.reader().first(select).await?.map(|(title, text)| Document { title, text }))
@@ -79,6 +83,7 @@ impl Edit {
         embedder: &EmbedderId,
         vectors: &HashMap<String, Vector>,
     ) -> Result<()> {
+        self.remember_document(id).await?;
         let (kb, title) = (self.kb, document.title.as_str());
         let upsert = "INSERT INTO documents (kb_id, id, title, text, saved_ms) VALUES ($1, $2, $3, $4, $5)
                       ON CONFLICT (kb_id, id) DO UPDATE SET title = $3, text = $4, saved_ms = $5";
@@ -103,8 +108,15 @@ impl Edit {
         self.transaction.run_rows("DELETE FROM passages WHERE id IN (", dropped, ")").await.map(drop)
     }
 
+    async fn remember_document(&mut self, id: &DocumentId) -> Result<()> {
+        let select = sql!("SELECT title, text FROM documents WHERE kb_id = $1 AND id = $2", self.kb, id);
+        let earlier = self.transaction.first(select).await?.map(|(title, text)| Document { title, text });
+        self.remember(ContentKind::Document, [(id.as_str(), earlier)]).await
+    }
+
     /// Returns whether there was one.
     pub async fn delete_document(&mut self, id: &DocumentId) -> Result<bool> {
+        self.remember_document(id).await?;
         Ok(self
             .transaction
             .run(sql!("DELETE FROM documents WHERE kb_id = $1 AND id = $2", self.kb, id))

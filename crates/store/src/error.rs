@@ -10,6 +10,8 @@ pub enum StoreError {
     File(PathBuf, std::io::Error),
     #[error("pgvector 0.8.0 or later is needed, and {0} is installed; run ALTER EXTENSION vector UPDATE")]
     OldPgvector(String),
+    #[error("this PostgreSQL server has no pgvector; install version 0.8.0 or later")]
+    NoPgvector,
     #[error("cannot migrate the database: {0}")]
     Migrate(#[from] sqlx::migrate::MigrateError),
     #[error("database: {0}")]
@@ -22,6 +24,13 @@ pub enum StoreError {
     Unreadable(String),
     #[error("storage did not answer in time")]
     Deadline,
+    #[error("the database is not answering")]
+    Down,
+    /// The commit was sent, and no reply came.
+    #[error("it is not known whether the change was stored: {0}")]
+    OutcomeUnknown(Box<StoreError>),
+    #[error("`redis_url` {0}")]
+    RedisUrl(&'static str),
 }
 
 impl StoreError {

@@ -53,7 +53,9 @@ impl Database {
         self.writer().run(sql!(expired, now())).await?;
         let orphans = "DELETE FROM intent_hits WHERE NOT EXISTS (SELECT 1 FROM intents WHERE id = intent_hits.intent_id)";
         self.writer().run(sql!(orphans)).await?;
+        self.writer().run(sql!("DELETE FROM revoked_tokens WHERE expires_ms < $1", now())).await?;
         self.forget_old_purges().await?;
+        self.forget_old_content().await?;
         self.forget_past_hours().await.map(drop)
     }
 }

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use askonce_core::{
     answer::Answer,
+    conditions::{LocalTime, OnlyFor},
     digest::Digest,
     ids::{EmbedderId, IntentId, KbId, PhrasingId},
     knowledge::Faq,
@@ -14,8 +15,10 @@ use askonce_core::{
     vector::Vector,
 };
 
+use serde::{Deserialize, Serialize};
+
 use crate::{
-    Database, Edit, Result, Space, VectorTable, now, random_id,
+    ContentKind, Database, Edit, Result, Space, VectorTable, now, random_id,
     sql::{Json, Link, row, sql},
 };
 
@@ -24,6 +27,21 @@ pub struct StoredFaq {
     pub intent: IntentId,
     /// Its id is always set.
     pub faq: Faq,
+}
+
+impl StoredFaq {
+    pub fn id(&self) -> &str {
+        self.faq.id.as_ref().map_or("", FaqId::as_str)
+    }
+}
+
+/// For whom and when an FAQ holds. Stored as JSON.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Terms {
+    valid_from: Option<LocalTime>,
+    valid_until: Option<LocalTime>,
+    only_for: OnlyFor,
 }
 
 impl Database {
@@ -45,17 +63,30 @@ impl Edit {
         self.transaction.faqs(self.kb).await
     }
 
-    /// Makes each FAQ exactly as given, keeping its learned phrasings and bars. A phrasing that another FAQ
-    /// held moves over with its vector; `vectors` are those of the phrasings that are new.
-    pub async fn save_faqs(
+    /// Makes each of `saved` exactly as given, keeping its learned phrasings and bars. A phrasing that another
+    /// FAQ held moves over with its vector; `vectors` are those of the phrasings that are new. `stored` are all
+    /// the FAQs as they are now, from which the history takes what it needs.
+    pub async fn change_faqs(
         &mut self,
-        faqs: &[StoredFaq],
+        stored: &[StoredFaq],
+        (saved, removed): (&[StoredFaq], &[IntentId]),
         embedder: &EmbedderId,
         vectors: &HashMap<QuestionKey, Vector>,
     ) -> Result<()> {
-        self.save_faq_intents(faqs).await?;
-        self.save_faq_phrasings(faqs, embedder, vectors).await?;
-        self.drop_outranked_phrasings().await
+        let touched: HashSet<IntentId> =
+            saved.iter().map(|it| it.intent).chain(removed.iter().copied()).collect();
+        let mut earlier: HashMap<&str, Option<&Faq>> = saved.iter().map(|it| (it.id(), None)).collect();
+        earlier.extend(
+            stored.iter().filter(|it| touched.contains(&it.intent)).map(|it| (it.id(), Some(&it.faq))),
+        );
+        self.remember(ContentKind::Faq, earlier).await?;
+        if !saved.is_empty() {
+            self.save_faq_intents(saved).await?;
+            self.save_faq_phrasings(saved, embedder, vectors).await?;
+            self.drop_outranked_phrasings().await?;
+        }
+        // Last: a phrasing that moves out of a removed FAQ takes its vector along.
+        self.delete_intents(removed).await.map(drop)
     }
 
     async fn save_faq_intents(&mut self, faqs: &[StoredFaq]) -> Result<()> {
@@ -70,6 +101,11 @@ impl Edit {
             let (id, question) =
                 (faq.id.as_ref().map(FaqId::as_str), faq.questions.first().map(Question::text));
             let answer = Json(faq.to_answer());
+            let terms = Terms {
+                valid_from: faq.valid_from,
+                valid_until: faq.valid_until,
+                only_for: faq.only_for.clone(),
+            };
             let (scope, grounds, never) = (Scope::CURATED, Digest::default(), Moment::NEVER);
             row![
                 *intent,
@@ -84,17 +120,18 @@ impl Edit {
                 grounds,
                 at,
                 never,
-                position
+                position,
+                Json(terms)
             ]
         });
         let insert =
             "INSERT INTO intents (id, kb_id, scope, faq_id, exact_only, question, answer, version, revision,
-                      grounds, made_ms, expires_ms, position)";
+                      grounds, made_ms, expires_ms, position, terms)";
         let upsert = " ON CONFLICT (id) DO UPDATE SET scope = excluded.scope, faq_id = excluded.faq_id,
                       exact_only = excluded.exact_only, question = excluded.question, answer = excluded.answer,
                       revision = excluded.revision, made_ms = excluded.made_ms, expires_ms = excluded.expires_ms,
                       position = CASE WHEN intents.faq_id IS NULL THEN excluded.position ELSE intents.position END,
-                      membership = intents.membership + 1";
+                      terms = excluded.terms, membership = intents.membership + 1";
         self.transaction.run_rows(insert, rows.collect(), upsert).await.map(drop)
     }
 
@@ -163,18 +200,28 @@ impl Edit {
 impl Link<'_> {
     /// One statement, so that it sees one state of the knowledge base.
     async fn faqs(&mut self, kb: KbId) -> Result<Vec<StoredFaq>> {
-        let select = "SELECT i.id, i.faq_id, i.exact_only, CASE WHEN p.position = 0 THEN i.answer ELSE 'null' END, p.text
+        let select = "SELECT i.id, i.faq_id, i.exact_only, CASE WHEN p.position = 0 THEN i.answer ELSE 'null' END,
+                      i.terms, p.text
                       FROM intents i JOIN phrasings p ON p.intent_id = i.id
                       WHERE i.kb_id = $1 AND i.scope = $2 AND p.scope = $2 ORDER BY i.position, i.id, p.position";
         type Head = (IntentId, Option<FaqId>, bool);
-        let rows: Vec<(Head, Json<Option<Answer>>, Question)> =
+        let rows: Vec<(Head, (Json<Option<Answer>>, Json<Terms>), Question)> =
             self.all(sql!(select, kb, Scope::CURATED)).await?;
         let mut faqs: Vec<StoredFaq> = vec![];
-        for ((intent, id, exact_only), Json(answer), question) in rows {
+        for ((intent, id, exact_only), (Json(answer), Json(terms)), question) in rows {
+            let Terms { valid_from, valid_until, only_for } = terms;
             if let Some(Answer { text, action, .. }) = answer {
                 faqs.push(StoredFaq {
                     intent,
-                    faq: Faq { id, action, exact_only, ..Faq::new(vec![], text) },
+                    faq: Faq {
+                        id,
+                        action,
+                        exact_only,
+                        valid_from,
+                        valid_until,
+                        only_for,
+                        ..Faq::new(vec![], text)
+                    },
                 });
             }
             if let Some(last) = faqs.last_mut().filter(|last| last.intent == intent) {

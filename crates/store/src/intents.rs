@@ -5,9 +5,11 @@ use std::sync::Arc;
 use askonce_core::{
     answer::Answer,
     digest::Digest,
+    fence::Stamp,
     ids::{EmbedderId, IntentId, KbId, PhrasingId},
     names::FaqId,
     question::{Question, QuestionKey},
+    refresh::Doublings,
     scope::{ExactKey, Scope},
     time::Moment,
     vector::Vector,
@@ -19,8 +21,9 @@ use crate::{
     vectors::embedder_number,
 };
 
-const COLUMNS: &str = "i.id, i.scope, i.faq_id, i.exact_only, i.question, i.answer, i.version, i.revision,
-                       i.grounds, i.made_ms, i.expires_ms, i.membership, i.audits_owed";
+pub(crate) const COLUMNS: &str = "i.id, i.scope, i.faq_id, i.exact_only, i.question, i.answer, i.version, i.revision,
+                       i.last_change, i.grounds, i.made_ms, i.expires_ms, i.checked_ms, i.doublings, i.membership,
+                       i.audits_owed";
 
 #[derive(Clone, Debug)]
 pub struct Intent {
@@ -31,6 +34,9 @@ pub struct Intent {
     pub question: Question,
     pub answer: Arc<Answer>,
     pub made: Made,
+    /// When its grounds were last found unchanged.
+    pub checked: Moment,
+    pub doublings: Doublings,
     /// Raised whenever its phrasings change, so that what is derived from them can be cached.
     pub membership: i64,
     /// How many more of its hits are audited at a raised rate.
@@ -46,8 +52,7 @@ pub struct FaqMark {
 /// The state of things when an answer's fill began, or when an FAQ was last edited.
 #[derive(Clone, Copy, Debug)]
 pub struct Made {
-    pub version: i64,
-    pub revision: i64,
+    pub stamp: Stamp,
     /// Stands for all that the origin was given besides the question.
     pub grounds: Digest,
     pub at: Moment,
@@ -88,13 +93,9 @@ impl FromRow for Intent {
             faq: faq_id.map(|id| FaqMark { id, exact_only }),
             question: row.take()?,
             answer: row.take::<Json<_>>()?.0,
-            made: Made {
-                version: row.take()?,
-                revision: row.take()?,
-                grounds: row.take()?,
-                at: row.take()?,
-                expires: row.take()?,
-            },
+            made: Made { stamp: row.take()?, grounds: row.take()?, at: row.take()?, expires: row.take()? },
+            checked: row.take()?,
+            doublings: row.take()?,
             membership: row.take()?,
             audits_owed: row.take()?,
         })
@@ -137,13 +138,19 @@ impl Database {
     }
 
     /// Most served first, each with its hits and its number of phrasings.
-    pub async fn intents(&self, kb: KbId, limit: u32, offset: u32) -> Result<Vec<(Intent, i64, i64)>> {
+    pub async fn intents(
+        &self,
+        kb: KbId,
+        with_faqs: bool,
+        limit: u32,
+        offset: u32,
+    ) -> Result<Vec<(Intent, i64, i64)>> {
         let select = format!(
             "SELECT {COLUMNS}, COALESCE(h.hits, 0) AS hits, (SELECT count(*) FROM phrasings WHERE intent_id = i.id)
              FROM intents i LEFT JOIN intent_hits h ON h.intent_id = i.id WHERE i.kb_id = $1
-             ORDER BY hits DESC, i.id LIMIT $2 OFFSET $3"
+             AND i.customer IS NULL AND ($4 OR i.faq_id IS NULL) ORDER BY hits DESC, i.id LIMIT $2 OFFSET $3"
         );
-        self.reader().all(sql!(select, kb, limit, offset)).await
+        self.reader().all(sql!(select, kb, limit, offset, with_faqs)).await
     }
 
     /// An FAQ's own phrasings in their order, then the learned ones, oldest first.
@@ -191,42 +198,6 @@ impl Database {
         self.reader().all(sql!(select, embedder_number(embedder), kb, Scope::CURATED, limit)).await
     }
 
-    /// Gives a generated intent a new answer, unless it has a later one or another canonical question by now.
-    pub async fn replace_answer(
-        &self,
-        intent: &Intent,
-        answer: &Answer,
-        made: Made,
-        audits_owed: i64,
-    ) -> Result<bool> {
-        let update =
-            "UPDATE intents SET answer = $3, version = $4, revision = $5, grounds = $6, made_ms = $7,
-                      expires_ms = $8, audits_owed = $9
-                      WHERE id = $1 AND question = $2 AND faq_id IS NULL AND version <= $4 AND revision <= $5
-                      AND (version < $4 OR revision < $5 OR made_ms <= $7)";
-        let Made { version, revision, grounds, at, expires } = made;
-        let question = &intent.question;
-        let statement = sql!(
-            update,
-            intent.id,
-            question,
-            Json(answer),
-            version,
-            revision,
-            grounds,
-            at,
-            expires,
-            audits_owed
-        );
-        Ok(self.writer().run(statement).await? > 0)
-    }
-
-    /// Records that the answer, as it was read, still holds at `revision`.
-    pub async fn restamp(&self, intent: &Intent, revision: i64) -> Result<()> {
-        let update = "UPDATE intents SET revision = $3 WHERE id = $1 AND made_ms = $2 AND revision < $3 AND faq_id IS NULL";
-        self.writer().run(sql!(update, intent.id, intent.made.at, revision)).await.map(drop)
-    }
-
     /// Changes the audits owed by `change`, keeping them between zero and `most`.
     pub async fn owe_audits(&self, intent: IntentId, change: i64, most: i64) -> Result<()> {
         let update = "UPDATE intents SET audits_owed = audits_owed + $2
@@ -238,10 +209,11 @@ impl Database {
         // In one order on every instance, so that two of these cannot deadlock.
         hits.sort_unstable();
         let at = now();
-        let rows = hits.into_iter().map(|(intent, hits)| row![intent, hits, at]).collect();
-        let upsert = " ON CONFLICT (intent_id) DO UPDATE SET hits = intent_hits.hits + excluded.hits, last_ms = excluded.last_ms";
+        let rows = hits.into_iter().map(|(intent, hits)| row![intent, hits, hits, at]).collect();
+        let upsert = " ON CONFLICT (intent_id) DO UPDATE SET hits = intent_hits.hits + excluded.hits,
+                      new_hits = intent_hits.new_hits + excluded.hits, last_ms = excluded.last_ms";
         self.writer()
-            .run_rows("INSERT INTO intent_hits (intent_id, hits, last_ms)", rows, upsert)
+            .run_rows("INSERT INTO intent_hits (intent_id, hits, new_hits, last_ms)", rows, upsert)
             .await
             .map(drop)
     }

@@ -1,6 +1,6 @@
 //! Knowledge bases and their settings.
 
-use askonce_core::{fence::Stamp, ids::KbId, knowledge::Settings, names::KbName};
+use askonce_core::{fence::Stamp, ids::KbId, names::KbName, settings::Settings};
 
 use crate::{
     Database, Edit, Result, Tick,

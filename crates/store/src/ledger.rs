@@ -1,29 +1,35 @@
-//! `llm_usage`, with one row for each provider call, and the roll-up of hits.
+//! Writes `llm_usage`, with one row for each provider call, and the roll-ups of calls and hits.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, fmt, time::Duration};
 
 use askonce_core::{
     ids::CallId,
     money::{Money, Price, Prices, Tokens},
     names::{Actor, KbName},
     outcome::{CallOutcome, Purpose, Tier},
+    spending::Spent,
     time::Moment,
 };
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     Database, Result,
-    sql::{FromRow, Row, row, sql},
+    reports::{MINUTE, QUARTER_HOUR, SUMMED, sums_of_calls},
+    sql::{BATCH_ROWS, Value, row, sql},
 };
 
-#[derive(Clone, Debug)]
+/// Also a line of the spool, as JSON: a new field needs a default.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Call {
     pub id: CallId,
     pub at: Moment,
+    /// The start of the day that budgets count it in.
+    pub day: Moment,
     pub kb: KbName,
     pub actor: Actor,
     pub request: Option<String>,
     pub purpose: Purpose,
+    pub asked_model: String,
     pub model: String,
     pub tokens: Tokens,
     pub prices: Option<Prices>,
@@ -31,11 +37,20 @@ pub struct Call {
     pub outcome: CallOutcome,
 }
 
-impl Call {
-    /// `None` for a model with no price.
-    pub fn cost(&self) -> Option<Money> {
-        self.prices.map(|prices| prices.cost(self.tokens))
-    }
+/// What a budget belongs to.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Account {
+    Kb(KbName),
+    Key(Actor),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct HitGroup {
+    pub kb: KbName,
+    pub actor: Actor,
+    /// That made the answer. Empty for an FAQ.
+    pub model: String,
+    pub tier: Tier,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -44,139 +59,127 @@ pub struct HitCount {
     /// Of `hits`, those on FAQs, which have no cost of their own to avoid.
     pub curated_hits: i64,
     pub avoided: Money,
+    /// The time that they took together.
+    pub micros: i64,
 }
 
-#[derive(Clone, Debug)]
-pub struct UsageFilter {
-    pub from: Moment,
-    /// The first moment that is left out.
-    pub to: Moment,
-    pub kb: Option<KbName>,
-}
+impl Call {
+    /// `None` for a model with no price.
+    pub fn cost(&self) -> Option<Money> {
+        self.prices.map(|prices| prices.cost(self.tokens))
+    }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum UsageGroup {
-    Model,
-    Kb,
-    Purpose,
-    Key,
-}
+    pub fn accounts(&self) -> [Account; 2] {
+        [Account::Kb(self.kb.clone()), Account::Key(self.actor.clone())]
+    }
 
-/// The sum of some calls.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Spend {
-    pub calls: i64,
-    pub unpriced_calls: i64,
-    pub input_tokens: i64,
-    pub output_tokens: i64,
-    pub cost: Money,
-    /// Of `cost`, what the cache spent on itself.
-    pub overhead: Money,
-    /// The priced calls that answered a question, and their cost.
-    pub answers: i64,
-    pub answers_cost: Money,
-}
-
-impl FromRow for Spend {
-    fn from_row(row: &mut Row) -> Result<Self> {
-        let (calls, unpriced_calls) = row.take()?;
-        let (input_tokens, output_tokens) = row.take()?;
-        let (cost, overhead) = row.take()?;
-        let (answers, answers_cost) = row.take()?;
-        Ok(Self { calls, unpriced_calls, input_tokens, output_tokens, cost, overhead, answers, answers_cost })
+    fn row(&self) -> Vec<Value> {
+        let Tokens { input, cached_input, output, reasoning, estimated } = self.tokens;
+        let price = |of: fn(Prices) -> Price| self.prices.map(|prices| of(prices).per_million());
+        let who = row![self.id, self.at, &self.kb, &self.actor, self.request.as_deref()];
+        let what = row![self.purpose.word(), self.asked_model.as_str(), self.model.as_str()];
+        let tokens = row![input, cached_input, output, reasoning, estimated];
+        let money =
+            row![price(|it| it.input), price(|it| it.cached_input), price(|it| it.output), self.cost()];
+        let end = row![self.latency.as_millis() as i64, self.outcome.word()];
+        [who, what, tokens, money, end].into_iter().flatten().collect()
     }
 }
 
-const IN_FILTER: &str = "at_ms >= $1 AND at_ms < $2 AND ($3 IS NULL OR kb = $3)";
+impl fmt::Display for Account {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Kb(kb) => write!(f, "kb:{kb}"),
+            Self::Key(key) => write!(f, "key:{key}"),
+        }
+    }
+}
 
-fn sum(expression: &str) -> String {
-    format!("CAST(COALESCE(sum({expression}), 0) AS BIGINT)")
+/// The end of an upsert that adds to each of `columns`.
+fn adding(table: &str, key: &str, columns: &[&str]) -> String {
+    let sums: Vec<_> =
+        columns.iter().map(|column| format!("{column} = {table}.{column} + excluded.{column}")).collect();
+    format!(" ON CONFLICT ({key}) DO UPDATE SET {}", sums.join(", "))
 }
 
 impl Database {
     /// Writing a call twice changes nothing, so a write of unknown outcome can be repeated.
+    ///
+    /// Sums are added to in one order on every instance, so that two of these cannot deadlock.
     pub async fn record_calls(&self, calls: &[Call]) -> Result<()> {
-        let rows = calls.iter().map(|call| {
-            let Tokens { input, cached_input, output, reasoning, estimated } = call.tokens;
-            let price = |of: fn(Prices) -> Price| call.prices.map(|prices| of(prices).per_million());
-            let mut values = row![call.id, call.at, &call.kb, &call.actor, call.request.as_deref()];
-            values.extend(row![
-                call.purpose.word(),
-                call.model.as_str(),
-                input,
-                cached_input,
-                output,
-                reasoning,
-                estimated
-            ]);
-            values.extend(row![
-                price(|it| it.input),
-                price(|it| it.cached_input),
-                price(|it| it.output),
-                call.cost()
-            ]);
-            values.extend(row![call.latency.as_millis() as i64, call.outcome.word()]);
-            values
-        });
-        let insert =
-            "INSERT INTO llm_usage (id, at_ms, kb, key_name, request_id, purpose, model, input_tokens,
-                      cached_input_tokens, output_tokens, reasoning_tokens, estimated, input_price,
-                      cached_input_price, output_price, cost, latency_ms, outcome)";
-        self.writer().run_rows(insert, rows.collect(), " ON CONFLICT DO NOTHING").await.map(drop)
+        const INSERT: &str =
+            "INSERT INTO llm_usage (id, at_ms, kb, key_name, request_id, purpose, asked_model, model,
+            input_tokens, cached_input_tokens, output_tokens, reasoning_tokens, estimated, input_price,
+            cached_input_price, output_price, cost, latency_ms, outcome)";
+        const GROUP: &str = "at_ms, kb, key_name, model, purpose";
+        for batch in calls.chunks(BATCH_ROWS) {
+            let mut transaction = self.writer().begin().await?;
+            let insert =
+                sql!(INSERT).with_rows(batch.iter().map(Call::row), " ON CONFLICT DO NOTHING RETURNING id");
+            let new: Vec<CallId> = transaction.all(insert).await?;
+
+            let roll_up = format!(
+                "INSERT INTO usage_rollups ({GROUP}, {}) SELECT at_ms - at_ms % {QUARTER_HOUR}, kb, key_name, model,
+                 purpose, {} FROM llm_usage WHERE id IN (",
+                SUMMED.join(", "),
+                sums_of_calls(),
+            );
+            let tail = format!(
+                ") GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 2, 3, 4, 5{}",
+                adding("usage_rollups", GROUP, &SUMMED)
+            );
+            transaction.run_rows(&roll_up, new.iter().map(|&id| row![id]).collect(), &tail).await?;
+
+            let mut days: BTreeMap<(Account, Moment), Money> = BTreeMap::new();
+            for call in batch.iter().filter(|call| new.contains(&call.id)) {
+                for account in call.accounts() {
+                    *days.entry((account, call.day)).or_default() += call.cost().unwrap_or_default();
+                }
+            }
+            let rows =
+                days.into_iter().map(|((account, day), cost)| row![account.to_string().as_str(), day, cost]);
+            let tail = adding("daily_spend", "account, day_ms", &["cost"]);
+            transaction
+                .run_rows("INSERT INTO daily_spend (account, day_ms, cost)", rows.collect(), &tail)
+                .await?;
+            transaction.commit().await?;
+        }
+        Ok(())
+    }
+
+    pub async fn spent(&self, account: &Account, today: Moment, month: Moment) -> Result<Spent> {
+        let select = "SELECT day_ms, cost FROM daily_spend WHERE account = $1 AND day_ms >= $2";
+        let days: Vec<(Moment, Money)> =
+            self.reader().all(sql!(select, account.to_string().as_str(), month)).await?;
+        let since = |start| days.iter().filter(|(day, _)| *day >= start).map(|(_, cost)| *cost).sum();
+        Ok(Spent { today: since(today), this_month: since(month) })
     }
 
     /// Adds to the roll-up of the minute that `at` lies in.
-    pub async fn count_hits(&self, at: Moment, counts: &[((KbName, Actor, Tier), HitCount)]) -> Result<()> {
-        let minute = at.0 - at.0 % 60_000;
-        let rows = counts.iter().map(|((kb, actor, tier), count)| {
-            row![minute, kb, actor, tier.word(), count.hits, count.curated_hits, count.avoided]
+    pub async fn count_hits(&self, at: Moment, mut counts: Vec<(HitGroup, HitCount)>) -> Result<()> {
+        const GROUP: &str = "at_ms, kb, key_name, model, tier";
+        counts.sort_by_cached_key(|(it, _)| {
+            (it.kb.clone(), it.actor.clone(), it.model.clone(), it.tier.word())
         });
-        let insert = "INSERT INTO hit_counts (at_ms, kb, key_name, tier, hits, curated_hits, avoided)";
-        let upsert =
-            " ON CONFLICT (at_ms, kb, key_name, tier) DO UPDATE SET hits = hit_counts.hits + excluded.hits,
-                      curated_hits = hit_counts.curated_hits + excluded.curated_hits,
-                      avoided = hit_counts.avoided + excluded.avoided";
-        self.writer().run_rows(insert, rows.collect(), upsert).await.map(drop)
-    }
-
-    pub async fn spend(&self, filter: &UsageFilter, group: UsageGroup) -> Result<Vec<(String, Spend)>> {
-        let column = match group {
-            UsageGroup::Model => "model",
-            UsageGroup::Kb => "kb",
-            UsageGroup::Purpose => "purpose",
-            UsageGroup::Key => "key_name",
-        };
-        let overhead = Purpose::OVERHEAD.map(|purpose| format!("'{}'", purpose.word())).join(", ");
-        let (answer, ok) = (Purpose::Answer.word(), CallOutcome::Ok.word());
-        let answered = format!("purpose = '{answer}' AND outcome = '{ok}' AND cost IS NOT NULL");
-        let sums = [
-            sum("CASE WHEN cost IS NULL THEN 1 END"),
-            sum("input_tokens"),
-            sum("output_tokens"),
-            sum("cost"),
-            sum(&format!("CASE WHEN purpose IN ({overhead}) THEN cost END")),
-            sum(&format!("CASE WHEN {answered} THEN 1 END")),
-            sum(&format!("CASE WHEN {answered} THEN cost END")),
-        ]
-        .join(", ");
-        let select = format!(
-            "SELECT {column}, count(*), {sums} FROM llm_usage WHERE {IN_FILTER} GROUP BY 1 ORDER BY 1"
-        );
-        self.reader().all(sql!(select, filter.from, filter.to, filter.kb.as_ref().map(KbName::as_str))).await
-    }
-
-    /// Hits by knowledge base.
-    pub async fn hits(&self, filter: &UsageFilter) -> Result<Vec<(String, HitCount)>> {
-        let sums = ["hits", "curated_hits", "avoided"].map(sum).join(", ");
-        let select = format!("SELECT kb, {sums} FROM hit_counts WHERE {IN_FILTER} GROUP BY 1");
-        let rows = self
-            .reader()
-            .all(sql!(select, filter.from, filter.to, filter.kb.as_ref().map(KbName::as_str)))
-            .await?;
-        Ok(rows
-            .into_iter()
-            .map(|(kb, (hits, curated_hits, avoided))| (kb, HitCount { hits, curated_hits, avoided }))
-            .collect())
+        let rows = counts.iter().map(|(HitGroup { kb, actor, model, tier }, count)| {
+            let HitCount { hits, curated_hits, avoided, micros } = *count;
+            row![
+                at.0 - at.0 % MINUTE,
+                kb,
+                actor,
+                model.as_str(),
+                tier.word(),
+                hits,
+                curated_hits,
+                avoided,
+                micros
+            ]
+        });
+        let columns = ["hits", "curated_hits", "avoided", "micros"];
+        let insert = format!("INSERT INTO hit_counts ({GROUP}, {})", columns.join(", "));
+        self.writer()
+            .run_rows(&insert, rows.collect(), &adding("hit_counts", GROUP, &columns))
+            .await
+            .map(drop)
     }
 }

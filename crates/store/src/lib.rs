@@ -5,35 +5,48 @@
 
 mod calibrations;
 mod changes;
+mod controls;
 mod counters;
+mod customers;
 mod database;
 mod documents;
 mod error;
 mod eviction;
 mod faqs;
+mod findings;
+mod history;
 mod intents;
 mod kbs;
 mod leases;
 mod ledger;
 mod membership;
 mod redis;
+mod refreshing;
+mod reports;
+mod retention;
 mod sql;
+mod unanswered;
 mod vectors;
 
 pub use crate::{
     changes::{Edit, Tick},
+    controls::{Controls, StoredKey},
     counters::Counter,
     database::Database,
     documents::{DocumentSummary, Passage},
     error::StoreError,
     eviction::{Caps, Crowded},
     faqs::StoredFaq,
+    findings::Noted,
+    history::{ContentKind, LoggedChange},
     intents::{Candidate, FaqMark, Intent, Made, Phrasing},
     kbs::Kb,
     leases::ChangeListener,
-    ledger::{Call, HitCount, Spend, UsageFilter, UsageGroup},
+    ledger::{Account, Call, HitCount, HitGroup},
     membership::{NewPhrasing, Placed},
-    redis::Redis,
+    redis::{Redis, RedisKey},
+    reports::{Spend, UsageFilter, UsageSlice},
+    unanswered::{NoAnswer, Unanswered},
     vectors::{Near, Space, Unembedded, VectorTable},
 };
 

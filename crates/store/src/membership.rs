@@ -4,7 +4,9 @@
 
 use askonce_core::{
     answer::Answer,
+    fence::Stamp,
     ids::{IntentId, KbId, PhrasingId},
+    names::CustomerKey,
     question::{Question, QuestionKey},
     scope::Scope,
     time::Moment,
@@ -24,6 +26,8 @@ pub struct NewPhrasing<'a> {
     pub kb: KbId,
     pub scope: Scope,
     pub question: &'a Question,
+    /// Set if the answer is kept for this customer alone.
+    pub customer: Option<CustomerKey>,
     /// Absent for a question that only the very same one may hit.
     pub vector: Option<(Space, &'a Vector)>,
 }
@@ -37,14 +41,18 @@ pub enum Placed {
 
 impl Database {
     pub async fn found(&self, phrasing: &NewPhrasing<'_>, answer: &Answer, made: Made) -> Result<Placed> {
-        let insert =
-            "INSERT INTO intents (id, kb_id, scope, exact_only, question, answer, version, revision, grounds,
-                      made_ms, expires_ms) VALUES ($1, $2, $3, FALSE, $4, $5, $6, $7, $8, $9, $10)";
-        let NewPhrasing { id, kb, scope, question, .. } = *phrasing;
-        let Made { version, revision, grounds, at, expires } = made;
+        let insert = "INSERT INTO intents (id, kb_id, scope, exact_only, question, answer, version, revision,
+                      last_change, grounds, made_ms, checked_ms, expires_ms, customer)
+                      VALUES ($1, $2, $3, FALSE, $4, $5, $6, $7, $8, $9, $10, $10, $11, $12)";
+        let NewPhrasing { id, kb, scope, question, customer, .. } = *phrasing;
+        let Made { stamp: Stamp { version, revision, change }, grounds, at, expires } = made;
+        let answer = Json(answer);
         let mut transaction = self.writer().begin().await?;
         transaction
-            .run(sql!(insert, id, kb, scope, question, Json(answer), version, revision, grounds, at, expires))
+            .run(sql!(
+                insert, id, kb, scope, question, answer, version, revision, change, grounds, at, expires,
+                customer
+            ))
             .await?;
         place(transaction, phrasing, IntentId(id.0)).await
     }
@@ -108,6 +116,13 @@ impl Database {
         let upsert = "INSERT INTO scopes (kb_id, scope, recipe, used_ms) VALUES ($1, $2, $3, $4)
                       ON CONFLICT (kb_id, scope) DO UPDATE SET used_ms = excluded.used_ms";
         self.writer().run(sql!(upsert, kb, scope, Json(recipe), now())).await.map(drop)
+    }
+
+    /// Those used last come first.
+    pub async fn recipes<T: DeserializeOwned>(&self, kb: KbId, limit: u32) -> Result<Vec<T>> {
+        let select =
+            sql!("SELECT recipe FROM scopes WHERE kb_id = $1 ORDER BY used_ms DESC LIMIT $2", kb, limit);
+        Ok(self.reader().all(select).await?.into_iter().map(|Json(recipe)| recipe).collect())
     }
 
     pub async fn recipe<T: DeserializeOwned>(&self, kb: KbId, scope: Scope) -> Result<Option<T>> {
@@ -177,7 +192,7 @@ async fn place(
     let insert =
         "INSERT INTO phrasings (id, kb_id, intent_id, scope, question_key, text, searchable, position)
                   VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING";
-    let NewPhrasing { id, kb, scope, question, vector } = *phrasing;
+    let NewPhrasing { id, kb, scope, question, vector, .. } = *phrasing;
     if transaction
         .run(sql!(insert, id, kb, intent, scope, question.key(), question, vector.is_some(), now()))
         .await?
@@ -216,7 +231,8 @@ impl Link<'_> {
             return Ok(Placed::Refused);
         }
         if take_over {
-            let columns = "question, answer, version, revision, grounds, made_ms, expires_ms";
+            let columns =
+                "question, answer, version, revision, last_change, grounds, made_ms, checked_ms, expires_ms";
             let update = format!(
                 "UPDATE intents SET ({columns}) = (SELECT {columns} FROM intents WHERE id = $1)
                  WHERE id = $2 AND faq_id IS NULL"

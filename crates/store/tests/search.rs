@@ -7,9 +7,10 @@ use std::{collections::HashSet, time::Duration};
 use askonce_core::{
     fence::Change,
     ids::{EmbedderId, IntentId, KbId},
-    knowledge::{Faq, Settings},
+    knowledge::Faq,
     question::Question,
     scope::Scope,
+    settings::Settings,
     vector::Vector,
 };
 use askonce_loadtest::services::Postgres;
@@ -52,7 +53,7 @@ async fn postgres_finds_the_right_rows_among_100_000() {
 async fn on_sqlite(size: usize) {
     let folder = tempfile::tempdir().unwrap();
     let url = format!("sqlite://{}", folder.path().join("askonce.db").display());
-    search_in_a_crowd(&Database::open(&url, 2).await.unwrap(), size).await;
+    search_in_a_crowd(&Database::open(&url, 4).await.unwrap(), size).await;
 }
 
 async fn on_postgres(size: usize) {
@@ -157,7 +158,7 @@ impl<'a> Tenant<'a> {
         });
         let (faqs, vectors): (Vec<_>, _) = saved.unzip();
         let mut edit = tenant.edit().await;
-        edit.save_faqs(&faqs, &embedder(), &vectors).await.unwrap();
+        edit.change_faqs(&[], (&faqs, &[]), &embedder(), &vectors).await.unwrap();
         commit(edit).await;
         tenant
     }

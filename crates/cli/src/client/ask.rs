@@ -26,6 +26,12 @@ pub struct Args {
     /// Facts of this request, such as {"sku": "A1"}
     #[arg(long, value_name = "JSON", value_parser = |text: &str| serde_json::from_str::<JsonObject>(text))]
     context: Option<JsonObject>,
+    /// Ask as the next turn of this conversation
+    #[arg(long, value_name = "ID")]
+    conversation: Option<String>,
+    /// Ask as this customer
+    #[arg(long, value_name = "ID")]
+    customer: Option<String>,
     #[command(flatten)]
     options: Options,
 }
@@ -41,6 +47,8 @@ enum Event {
 #[derive(Deserialize)]
 struct Reply {
     kind: String,
+    #[serde(default)]
+    degraded: bool,
     cache: Cache,
     action: Option<String>,
     sources: Vec<Source>,
@@ -55,9 +63,12 @@ struct Cache {
     confidence: Option<f64>,
 }
 
-pub async fn run(Args { question, context, options }: Args) -> Result<()> {
+pub async fn run(Args { question, context, conversation, customer, options }: Args) -> Result<()> {
     let gateway = Gateway::new(&options)?;
-    let body = json!({"question": question.join(" "), "kb": options.kb, "context": context, "stream": !options.json});
+    let body = json!({
+        "question": question.join(" "), "kb": options.kb, "context": context, "stream": !options.json,
+        "conversation_id": conversation, "customer_id": customer,
+    });
     let request = gateway.request(Method::POST, ["v1", "ask"]).json(&body);
     if options.json {
         return Ok(writeln!(stdout(), "{}", gateway.fetch::<Value>(request).await?)?);
@@ -93,6 +104,7 @@ fn footer(reply: &Reply) -> String {
     facts.extend(confidence.map(|confidence| format!("confidence: {confidence:.3}")));
     facts.extend(reply.action.as_ref().map(|action| format!("action: {action}")));
     facts.extend(stale.then(|| "stale".to_owned()));
+    facts.extend(reply.degraded.then(|| "degraded".to_owned()));
 
     let sources = reply.sources.iter().map(|source| match source {
         Source::Faq { id, question } => format!("source: FAQ {id}: {question}"),

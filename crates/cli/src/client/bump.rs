@@ -25,7 +25,7 @@ pub async fn run(Args { options }: Args) -> Result<()> {
     if options.json {
         writeln!(stdout(), "{}", serde_json::to_string(&bumped)?)?;
     } else {
-        writeln!(stdout(), "`{}` is now at version {}", options.kb, bumped.version)?;
+        writeln!(stdout(), "`{}` is now at version {}", gateway.kb, bumped.version)?;
     }
     Ok(())
 }

@@ -1,41 +1,46 @@
 //! `askonce import`.
 
 use std::{
-    collections::HashSet,
-    fs,
     io::{Write, stdout},
-    path::{Path, PathBuf},
+    path::PathBuf,
     time::Duration,
 };
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use askonce_core::{knowledge::Document, names::DocumentId};
-use askonce_engine::ImportReport;
-use indicatif::ProgressBar;
+use askonce_engine::{ImportOptions, ImportProgress, ImportReport, Treatment};
+use askonce_files::{ReadOptions, TwoAnswers};
+use indicatif::{ProgressBar, ProgressStyle};
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::{Gateway, Options, Refusal, printable};
-use crate::documents;
+use super::{
+    Gateway, Options, Refusal, printable,
+    sources::{Content, Source, read_all},
+};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// FAQs as .csv, documents as .md or .txt, all in UTF-8
-    #[arg(required = true, value_name = "FILE")]
-    files: Vec<PathBuf>,
+    /// FAQs (csv, tsv, xlsx, jsonl), documents (md, txt, html, docx, pdf), or folders of documents
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
     /// Also remove the FAQs that are not in the file
     #[arg(long)]
     replace: bool,
-    /// Create the knowledge base if it does not exist
+    /// Only say what would change
     #[arg(long)]
+    dry_run: bool,
+    /// The text's encoding, such as gbk, instead of the one recognised
+    #[arg(long)]
+    encoding: Option<String>,
+    /// Where a question has two answers, take the first instead of refusing the file
+    #[arg(long)]
+    keep_first: bool,
+    /// Create the knowledge base if it does not exist
+    #[arg(long, conflicts_with = "dry_run")]
     create: bool,
     #[command(flatten)]
     options: Options,
-}
-
-enum Content {
-    Faqs(Vec<u8>),
-    Document(DocumentId, Document),
 }
 
 /// What the gateway said of one file.
@@ -45,61 +50,56 @@ struct Receipt {
     warnings: Vec<String>,
 }
 
-pub async fn run(Args { files, replace, create, options }: Args) -> Result<()> {
+pub async fn run(
+    Args { paths, replace, dry_run, encoding, keep_first, create, options }: Args,
+) -> Result<()> {
     let gateway = Gateway::new(&options)?;
-    let failed = |file: &Path| format!("cannot import {}", file.display());
-    // All are read before any is sent, so that a mistyped name leaves nothing half done.
-    let contents =
-        files.iter().map(|file| read(file).with_context(|| failed(file))).collect::<Result<Vec<_>>>()?;
-    check(&contents, replace)?;
+    let two_answers = if keep_first { TwoAnswers::KeepFirst } else { TwoAnswers::Refuse };
+    let sources = read_all(
+        &paths,
+        ReadOptions { encoding: encoding.as_deref().map(str::parse).transpose()?, two_answers },
+    )?;
+    let faq_files = sources.iter().filter(|source| matches!(source.content, Content::Faqs(_))).count();
+    ensure!(!replace || faq_files == 1, "--replace needs exactly one file of FAQs");
     find_kb(&gateway, create).await?;
 
-    for (file, content) in files.iter().zip(contents) {
-        let spinner = ProgressBar::new_spinner().with_message(format!("importing {}", file.display()));
-        spinner.enable_steady_tick(Duration::from_millis(100));
-        let sent = send(&gateway, content, replace).await;
-        spinner.finish_and_clear();
-
-        let Receipt { json, summary, warnings } = sent.with_context(|| failed(file))?;
-        for warning in warnings {
-            eprintln!("warning: {}: {}", file.display(), printable(&warning));
-        }
-        if options.json {
-            writeln!(stdout(), "{json}")?;
-        } else {
-            writeln!(stdout(), "{}: {summary}", file.display())?;
-        }
+    let wishes = ImportOptions { replace, dry_run, encoding, keep_first };
+    let style = ProgressStyle::with_template("{spinner} {msg} {wide_bar} {pos}/{len} {eta}")?;
+    let bar = ProgressBar::new(sources.len() as u64).with_style(style);
+    bar.enable_steady_tick(Duration::from_millis(100));
+    let total = sources.len() as u64;
+    for (done, Source { file, content }) in (0..).zip(sources) {
+        bar.set_message(file.display().to_string());
+        bar.set_length(total);
+        bar.set_position(done);
+        let sent = match content {
+            Content::Faqs(file) => tokio::select! {
+                sent = send_faqs(&gateway, file, &wishes) => sent,
+                never = follow(&gateway, &bar) => never,
+            },
+            Content::Document(id, document) => send_document(&gateway, id, document, dry_run).await,
+        };
+        let Receipt { json, summary, warnings } =
+            sent.with_context(|| format!("cannot import {}", file.display()))?;
+        bar.suspend(|| {
+            warnings
+                .iter()
+                .for_each(|warning| eprintln!("warning: {}: {}", file.display(), printable(warning)));
+            writeln!(
+                stdout(),
+                "{}",
+                if options.json { json.to_string() } else { format!("{}: {summary}", file.display()) }
+            )
+        })?;
     }
-    Ok(())
-}
-
-fn read(file: &Path) -> Result<Content> {
-    match file.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("csv") => Ok(Content::Faqs(fs::read(file)?)),
-        Some("md" | "markdown" | "txt") => {
-            let (id, document) = documents::from_file(file, &fs::read_to_string(file)?)?;
-            Ok(Content::Document(id, document))
-        }
-        _ => bail!("only .csv files (FAQs) and .md or .txt files (documents) are taken"),
-    }
-}
-
-/// Refuses a set of files in which one would undo another.
-fn check(contents: &[Content], replace: bool) -> Result<()> {
-    let mut ids = HashSet::new();
-    for content in contents {
-        if let Content::Document(id, _) = content {
-            ensure!(ids.insert(id), "two files would both be the document `{id}`; rename one");
-        }
-    }
-    ensure!(!replace || contents.len() - ids.len() == 1, "--replace needs exactly one .csv file");
+    bar.finish_and_clear();
     Ok(())
 }
 
 async fn find_kb(gateway: &Gateway, create: bool) -> Result<()> {
     match gateway.send(gateway.kb_request(Method::GET, &[])).await {
         Ok(_) => Ok(()),
-        Err(error) if !error.downcast_ref().is_some_and(Refusal::is_unknown_kb) => Err(error),
+        Err(error) if !error.downcast_ref().is_some_and(|it: &Refusal| it.is("kb_not_found")) => Err(error),
         Err(error) if !create => Err(anyhow!("{error}; pass --create to create it")),
         Err(_) => {
             gateway.send(gateway.kb_request(Method::PUT, &[]).json(&json!({}))).await?;
@@ -109,42 +109,59 @@ async fn find_kb(gateway: &Gateway, create: bool) -> Result<()> {
     }
 }
 
-async fn send(gateway: &Gateway, content: Content, replace: bool) -> Result<Receipt> {
-    match content {
-        Content::Faqs(file) => {
-            let request =
-                gateway.kb_request(Method::POST, &["faqs", "import"]).query(&[("replace", replace)]);
-            let report: ImportReport = gateway.fetch(request.body(file)).await?;
-            let ImportReport { faqs, phrasings, added, updated, removed, .. } = report;
-            let summary = format!(
-                "{faqs} FAQs, {phrasings} phrasings ({added} added, {updated} updated, {removed} removed)"
-            );
-            Ok(Receipt { json: json!(report), summary, warnings: report.warnings })
-        }
-        Content::Document(id, document) => {
-            let request = gateway.kb_request(Method::PUT, &["documents", id.as_str()]).json(&document);
-            let summary = format!("saved as the document `{id}`");
-            Ok(Receipt { json: gateway.fetch(request).await?, summary, warnings: vec![] })
+/// Shows how many phrasings the gateway has embedded, and never returns.
+async fn follow<T>(gateway: &Gateway, bar: &ProgressBar) -> T {
+    loop {
+        tokio::time::sleep(Duration::from_millis(500)).await;
+        if let Ok(mut kb) = gateway.fetch::<Value>(gateway.kb_request(Method::GET, &[])).await
+            && let Ok(ImportProgress { embedded, total }) = serde_json::from_value(kb["importing"].take())
+        {
+            bar.set_length(total as u64);
+            bar.set_position(embedded as u64);
         }
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn document(name: &str) -> Content {
-        let (id, document) = documents::from_file(Path::new(name), "text").unwrap();
-        Content::Document(id, document)
+async fn send_faqs(gateway: &Gateway, file: Vec<u8>, wishes: &ImportOptions) -> Result<Receipt> {
+    let request = gateway.kb_request(Method::POST, &["faqs", "import"]).query(wishes);
+    let report: ImportReport = gateway.fetch(request.body(file)).await?;
+    let ImportReport { faqs, phrasings, added, updated, removed, .. } = report;
+    let mut summary =
+        format!("{faqs} FAQs, {phrasings} phrasings ({added} added, {updated} updated, {removed} removed)");
+    if wishes.dry_run {
+        summary.push_str("; a dry run, so nothing has changed");
+        for change in &report.changes {
+            let sign = match change.change {
+                Treatment::Added => '+',
+                Treatment::Updated => '~',
+                Treatment::Removed => '-',
+            };
+            summary.push_str(&printable(&format!("\n  {sign} {}", change.question.text())));
+        }
     }
+    Ok(Receipt { json: json!(report), summary, warnings: report.warnings })
+}
 
-    #[test]
-    fn no_file_may_undo_another() {
-        let faqs = || Content::Faqs(vec![]);
-        assert!(check(&[faqs(), faqs(), document("a.md"), document("b.md")], false).is_ok());
-        assert!(check(&[faqs(), document("a.md")], true).is_ok());
-        assert!(check(&[document("en/a.md"), document("zh/a.txt")], false).is_err());
-        assert!(check(&[faqs(), faqs()], true).is_err());
-        assert!(check(&[document("a.md")], true).is_err());
+async fn send_document(
+    gateway: &Gateway,
+    id: DocumentId,
+    document: Document,
+    dry_run: bool,
+) -> Result<Receipt> {
+    let request = |method| gateway.kb_request(method, &["documents", id.as_str()]);
+    if !dry_run {
+        let json = gateway.fetch(request(Method::PUT).json(&document)).await?;
+        return Ok(Receipt { json, summary: format!("saved as the document `{id}`"), warnings: vec![] });
     }
+    let change = match gateway.fetch::<Document>(request(Method::GET)).await {
+        Ok(stored) if stored == document => "unchanged",
+        Ok(_) => "updated",
+        Err(error) if error.downcast_ref().is_some_and(|it: &Refusal| it.is("not_found")) => "added",
+        Err(error) => return Err(error),
+    };
+    Ok(Receipt {
+        json: json!({"id": id, "change": change}),
+        summary: format!("the document `{id}` would be {change}"),
+        warnings: vec![],
+    })
 }

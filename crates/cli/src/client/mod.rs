@@ -4,6 +4,10 @@ pub mod ask;
 pub mod bump;
 pub mod export;
 pub mod import;
+pub mod keys;
+mod sources;
+mod table;
+pub mod usage;
 
 use std::{fmt, time::Duration};
 
@@ -18,19 +22,25 @@ use url::Url;
 #[derive(clap::Args)]
 pub struct Options {
     /// The gateway's address
-    #[arg(long, env = "ASKONCE_URL", hide_env_values = true, default_value = "http://127.0.0.1:8080")]
+    #[arg(
+        long,
+        global = true,
+        env = "ASKONCE_URL",
+        hide_env_values = true,
+        default_value = "http://127.0.0.1:8080"
+    )]
     url: String,
     /// The key to send
-    #[arg(long, env = "ASKONCE_KEY", hide_env_values = true, allow_hyphen_values = true)]
+    #[arg(long, global = true, env = "ASKONCE_KEY", hide_env_values = true, allow_hyphen_values = true)]
     key: Option<SecretString>,
-    /// The knowledge base
-    #[arg(long, default_value = KbName::DEFAULT)]
-    kb: KbName,
+    /// The knowledge base [default: `default`; for usage and keys, all]
+    #[arg(long, global = true)]
+    kb: Option<KbName>,
     /// Print JSON, for programs
-    #[arg(long)]
+    #[arg(long, global = true)]
     json: bool,
     /// How long each request may take
-    #[arg(long, default_value = "10m", value_parser = parse_duration)]
+    #[arg(long, global = true, default_value = "30m", value_parser = parse_duration)]
     timeout: Duration,
 }
 
@@ -55,8 +65,8 @@ struct ErrorBody {
 }
 
 impl Refusal {
-    fn is_unknown_kb(&self) -> bool {
-        self.code.as_ref().is_some_and(|code| code == "kb_not_found")
+    fn is(&self, code: &str) -> bool {
+        self.code.as_ref().is_some_and(|own| own == code)
     }
 }
 
@@ -76,7 +86,13 @@ impl Gateway {
         ensure!(!key.is_empty(), "no key is given: pass --key, or set ASKONCE_KEY");
         ensure!(key.bytes().all(|byte| byte.is_ascii_graphic()), "the key holds a character that no key has");
         let http = askonce_engine::http_client()?;
-        Ok(Self { http, url, key: key.into(), kb: options.kb.clone(), timeout: options.timeout })
+        Ok(Self {
+            http,
+            url,
+            key: key.into(),
+            kb: options.kb.clone().unwrap_or_default(),
+            timeout: options.timeout,
+        })
     }
 
     fn request<'a>(&self, method: Method, path: impl IntoIterator<Item = &'a str>) -> RequestBuilder {

@@ -10,7 +10,8 @@ use std::{fs, path::Path};
 
 use anyhow::{Context, Result, anyhow, bail};
 use askonce_engine::{
-    CacheConfig, EmbeddingConfig, EngineConfig, MatchingConfig, ModelConfig, StorageConfig,
+    CacheConfig, EmbeddingConfig, EngineConfig, LimitsConfig, MatchingConfig, ModelConfig, ProtectionConfig,
+    StorageConfig, UsageConfig,
 };
 use askonce_server::ServerConfig;
 use serde::Deserialize;
@@ -18,6 +19,9 @@ use serde_json::Value;
 use serde_path_to_error::Segment;
 
 use self::environment::Environment;
+use crate::telemetry::TelemetryConfig;
+
+const DEFAULT_FILE: &str = "askonce.toml";
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -28,9 +32,17 @@ pub struct Config {
     pub models: Vec<ModelConfig>,
     pub cache: CacheConfig,
     pub matching: MatchingConfig,
+    pub protection: ProtectionConfig,
+    pub usage: UsageConfig,
+    pub limits: LimitsConfig,
+    pub telemetry: TelemetryConfig,
 }
 
 impl Config {
+    /// From the file named, or else the usual one if it exists.
+    pub fn find(file: Option<&Path>) -> Result<Self> {
+        Self::load(file.or(Some(Path::new(DEFAULT_FILE)).filter(|file| file.exists())))
+    }
     pub fn load(file: Option<&Path>) -> Result<Self> {
         let environment = Environment::of_process();
         let Some(file) = file else {
@@ -40,9 +52,24 @@ impl Config {
         Self::parse(&text, &environment).with_context(|| format!("bad config in {}", file.display()))
     }
 
-    pub fn split(self) -> (ServerConfig, EngineConfig) {
-        let Self { server, storage, embedding, models, cache, matching } = self;
-        (server, EngineConfig { storage, embedding, models, cache, matching })
+    pub fn split(self) -> (ServerConfig, TelemetryConfig, EngineConfig) {
+        let Self {
+            server,
+            storage,
+            embedding,
+            models,
+            cache,
+            matching,
+            protection,
+            usage,
+            limits,
+            telemetry,
+        } = self;
+        (
+            server,
+            telemetry,
+            EngineConfig { storage, embedding, models, cache, matching, protection, usage, limits },
+        )
     }
 
     fn parse(text: &str, environment: &Environment) -> Result<Self> {

@@ -13,6 +13,7 @@ mod references;
 mod rule;
 mod topics;
 
+use crate::text::Wording;
 use regex::{Regex, RegexBuilder};
 
 pub use detail::{Detail, DetailKind};
@@ -83,6 +84,29 @@ impl Detector {
             copied = range.end;
         }
         masked + &text[copied..]
+    }
+
+    /// `text` without its details, and without a clause that does little but give one.
+    pub fn strip(&self, text: &str) -> String {
+        const CLAUSE_ENDS: [char; 11] = [',', '.', '!', '?', ';', '\n', '，', '。', '！', '？', '；'];
+        const GAP: char = '\0';
+        let (mut marked, mut copied) = (String::with_capacity(text.len()), 0);
+        for Detail { range, .. } in self.find(text) {
+            marked.extend(text[copied..range.start].chars().chain([GAP]));
+            copied = range.end;
+        }
+        marked += &text[copied..];
+        let gives_a_detail = |clause: &str| {
+            let rest = clause.trim_end_matches(CLAUSE_ENDS).trim_end();
+            rest.ends_with(GAP)
+                && !clause.ends_with(['?', '？'])
+                && Wording::of(rest).content_words().count() <= 2
+        };
+        let mut clauses: Vec<&str> = marked.split_inclusive(CLAUSE_ENDS).collect();
+        if !clauses.iter().all(|clause| gives_a_detail(clause)) {
+            clauses.retain(|clause| !gives_a_detail(clause));
+        }
+        clauses.concat().replace(GAP, "")
     }
 
     /// Whether an answer holds a detail that may be a customer's.

@@ -10,9 +10,12 @@ use askonce_core::{
     question::{Question, QuestionKey},
     vector::Vector,
 };
+use askonce_files::{Format, write_faqs};
 use askonce_store::{StoredFaq, random_id};
 
-use crate::{Engine, Error, Result, ledger::Payer, resident::ResidentKb};
+use crate::{Engine, Error, ImportProgress, Result, ledger::Payer, resident::ResidentKb};
+
+const EMBEDDED_AT_ONCE: usize = 256;
 
 /// Which intent a saved FAQ becomes.
 #[derive(Clone, Copy)]
@@ -33,14 +36,11 @@ impl Engine {
         self.faqs(kb).await?.into_iter().find(|faq| faq.id.as_ref() == Some(id)).ok_or(Error::NotFound("FAQ"))
     }
 
-    /// One JSON object a line.
-    pub async fn export_faqs(&self, kb: &KbName) -> Result<Vec<u8>> {
-        Ok(self
-            .faqs(kb)
-            .await?
-            .iter()
-            .flat_map(|faq| format!("{}\n", serde_json::json!(faq)).into_bytes())
-            .collect())
+    /// A file that imports back to the same FAQs.
+    pub async fn export_faqs(&self, kb: &KbName, format: Format) -> Result<Vec<u8>> {
+        let faqs = self.faqs(kb).await?;
+        let written = tokio::task::spawn_blocking(move || write_faqs(&faqs, format));
+        written.await.map_err(|_| Error::Interrupted)?.map_err(|fault| Error::invalid("format", fault))
     }
 
     pub async fn create_faq(&self, actor: &Actor, kb: &KbName, faq: Faq) -> Result<Faq> {
@@ -57,8 +57,9 @@ impl Engine {
     pub async fn delete_faq(&self, actor: &Actor, kb: &KbName, id: &FaqId) -> Result<()> {
         let kb = self.fleet.kb(kb)?;
         let mut edit = self.edit(&kb).await?;
-        let stored = edit.faqs().await?.into_iter().find(|stored| stored.faq.id.as_ref() == Some(id));
-        edit.delete_intents(&[stored.ok_or(Error::NotFound("FAQ"))?.intent]).await?;
+        let stored = edit.faqs().await?;
+        let gone = stored.iter().find(|stored| stored.id() == id.as_str()).ok_or(Error::NotFound("FAQ"))?;
+        edit.change_faqs(&stored, (&[], &[gone.intent]), self.embeddings.id(), &HashMap::new()).await?;
         self.commit(edit, actor, Change::FaqDeleted { id: id.clone() }).await?;
         self.rehearse_later(kb.id);
         Ok(())
@@ -107,7 +108,8 @@ impl Engine {
         }
         let id = faq.id.get_or_insert_with(|| intent.into()).clone();
         let saved = StoredFaq { intent, faq };
-        edit.save_faqs(std::slice::from_ref(&saved), self.embeddings.id(), &vectors).await?;
+        edit.change_faqs(&stored, (std::slice::from_ref(&saved), &[]), self.embeddings.id(), &vectors)
+            .await?;
         self.commit(edit, actor, Change::FaqSaved { id }).await?;
         self.rehearse_later(kb.id);
         Ok(saved.faq)
@@ -124,7 +126,12 @@ impl Engine {
             .filter(|it| kb.faqs.literal(it.key()).is_none())
             .map(|it| (it.key(), it.text()))
             .unzip();
-        let payer = Payer { kb: kb.name.clone(), actor: actor.clone(), request: None };
-        Ok(keys.into_iter().zip(self.embed_content(&payer, &texts).await?).collect())
+        let (payer, tally) = (Payer::new(&kb.name, &self.caller_named(actor)), self.imports.tally(kb.id));
+        let mut vectors = Vec::with_capacity(texts.len());
+        for batch in texts.chunks(EMBEDDED_AT_ONCE) {
+            tally.set(ImportProgress { embedded: vectors.len(), total: texts.len() });
+            vectors.extend(self.embed_content(&payer, batch).await?);
+        }
+        Ok(keys.into_iter().zip(vectors).collect())
     }
 }

@@ -1,23 +1,41 @@
-//! Imports a file of FAQs, all or nothing.
+//! Imports operators' files, each all or nothing.
+
+use std::collections::HashMap;
 
 use askonce_core::{
     fence::Change,
-    names::{Actor, KbName},
+    ids::KbId,
+    names::{Actor, DocumentId, KbName},
 };
+use askonce_files::{ReadError, ReadOptions, TwoAnswers, read_document, read_faqs};
 use bytes::Bytes;
+use parking_lot::Mutex;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use tokio::sync::{Semaphore, SemaphorePermit};
 
-use super::{faq_file::FaqFile, import_plan::ImportPlan};
-use crate::{Engine, Error, Result};
+use super::import_plan::{FaqChange, ImportPlan};
+use crate::{DocumentSummary, Engine, Error, Result, resident::ResidentKb};
 
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
-#[serde(default)]
+/// Each holds its file's FAQs and vectors in memory.
+const AT_ONCE: usize = 4;
+const CHANGES_SHOWN: usize = 200;
+
+/// A misspelt option is refused: it may have been `dry_run`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
 pub struct ImportOptions {
     /// Remove the FAQs and phrasings that the file lacks.
     pub replace: bool,
+    /// Only say what would change.
+    pub dry_run: bool,
+    /// Such as `gbk`, instead of the one recognised.
+    pub encoding: Option<String>,
+    /// Where a question has two answers, take the first and warn, instead of refusing the file.
+    pub keep_first: bool,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ImportReport {
     /// In the file.
     pub faqs: usize,
@@ -27,6 +45,67 @@ pub struct ImportReport {
     pub updated: usize,
     pub removed: usize,
     pub warnings: Vec<String>,
+    /// The first 200, removals and updates first.
+    pub changes: Vec<FaqChange>,
+}
+
+/// Of the phrasings that are being embedded on this instance.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct ImportProgress {
+    pub embedded: usize,
+    pub total: usize,
+}
+
+pub(crate) struct Imports {
+    room: Semaphore,
+    progress: Mutex<HashMap<KbId, ImportProgress>>,
+}
+
+/// Takes its progress off the board when dropped.
+pub(super) struct Tally<'a>(&'a Imports, KbId);
+
+impl Imports {
+    pub fn new() -> Self {
+        Self { room: Semaphore::new(AT_ONCE), progress: Mutex::default() }
+    }
+
+    pub(super) fn progress(&self, kb: KbId) -> Option<ImportProgress> {
+        self.progress.lock().get(&kb).copied()
+    }
+
+    pub(super) fn tally(&self, kb: KbId) -> Tally<'_> {
+        Tally(self, kb)
+    }
+
+    /// The permit is for as long as what was read is held.
+    async fn read<T: Send + 'static>(
+        &self,
+        encoding: Option<&str>,
+        read: impl FnOnce(ReadOptions) -> Result<T, ReadError> + Send + 'static,
+    ) -> Result<(T, SemaphorePermit<'_>)> {
+        let encoding =
+            encoding.map(str::parse).transpose().map_err(|fault| Error::invalid("encoding", fault))?;
+        let room = self.room.acquire().await.map_err(|_| Error::Interrupted)?;
+        let read =
+            tokio::task::spawn_blocking(move || read(ReadOptions { encoding, ..ReadOptions::default() }));
+        Ok((read.await.map_err(|_| Error::Interrupted)?.map_err(refusal)?, room))
+    }
+}
+
+impl Tally<'_> {
+    pub fn set(&self, progress: ImportProgress) {
+        self.0.progress.lock().insert(self.1, progress);
+    }
+}
+
+impl Drop for Tally<'_> {
+    fn drop(&mut self) {
+        self.0.progress.lock().remove(&self.1);
+    }
+}
+
+fn refusal(fault: impl std::fmt::Display) -> Error {
+    Error::Invalid { param: None, message: format!("nothing was imported: {fault}") }
 }
 
 impl Engine {
@@ -39,30 +118,70 @@ impl Engine {
         options: ImportOptions,
     ) -> Result<ImportReport> {
         let kb = self.fleet.kb(kb)?;
-        let refuse =
-            |fault: String| Error::Invalid { param: None, message: format!("nothing was imported: {fault}") };
-        let read = tokio::task::spawn_blocking(move || FaqFile::read(&file));
-        let file = read.await.map_err(|_| Error::Interrupted)?.map_err(refuse)?;
-        let questions = || file.faqs.iter().flat_map(|faq| &faq.questions);
-        let vectors = self.embed_new_phrasings(actor, &kb, questions()).await?;
+        let two_answers = if options.keep_first { TwoAnswers::KeepFirst } else { TwoAnswers::Refuse };
+        let read = move |options| read_faqs(&file, ReadOptions { two_answers, ..options });
+        let (file, _room) = self.imports.read(options.encoding.as_deref(), read).await?;
+        let questions = || file.faqs.iter().flat_map(|it| &it.faq.questions);
+        let plan_over = |stored: &[_]| {
+            let plan = ImportPlan::new(stored, &file.faqs, options.replace);
+            plan.save
+                .iter()
+                .find_map(|saved| saved.faq.fault())
+                .map_or(Ok(()), |(_, fault)| Err(refusal(fault)))
+                .map(|()| plan)
+        };
+        let report = |plan: &ImportPlan, stored: &[_]| ImportReport {
+            faqs: file.faqs.len(),
+            phrasings: questions().count(),
+            added: plan.added,
+            updated: plan.save.len() - plan.added,
+            removed: plan.remove.len(),
+            warnings: file.warnings.clone(),
+            changes: plan.changes(stored, CHANGES_SHOWN),
+        };
+        self.protection.database.check()?;
+        if options.dry_run {
+            let stored = self.db.faqs(kb.id).await?;
+            return Ok(report(&plan_over(&stored)?, &stored));
+        }
 
+        let vectors = self.embed_new_phrasings(actor, &kb, questions()).await?;
         let mut edit = self.edit(&kb).await?;
-        let plan = ImportPlan::new(&edit.faqs().await?, &file, options.replace);
-        if let Some((_, fault)) = plan.save.iter().find_map(|saved| saved.faq.fault()) {
-            return Err(refuse(fault));
-        }
-        let (added, updated, removed) = (plan.added, plan.save.len() - plan.added, plan.remove.len());
-        if !plan.changes_nothing() {
-            // Saved first: a phrasing that moves out of a removed FAQ takes its vector along.
-            edit.save_faqs(&plan.save, self.embeddings.id(), &vectors).await?;
-            edit.delete_intents(&plan.remove).await?;
+        let stored = edit.faqs().await?;
+        let plan = plan_over(&stored)?;
+        let report @ ImportReport { added, updated, removed, .. } = report(&plan, &stored);
+        if added + updated + removed > 0 {
+            edit.change_faqs(&stored, (&plan.save, &plan.remove), self.embeddings.id(), &vectors).await?;
+            drop(vectors);
             self.commit(edit, actor, Change::FaqsImported { added, updated, removed }).await?;
-            self.upkeep.note_import();
-            if let Err(error) = self.rehearse(&kb).await {
-                tracing::warn!(%error, kb = %kb.name, "the imported FAQs are served with the earlier calibration");
-            }
+            self.settle_import(&kb).await;
         }
-        let (faqs, phrasings) = (file.faqs.len(), questions().count());
-        Ok(ImportReport { faqs, phrasings, added, updated, removed, warnings: file.warnings })
+        Ok(report)
+    }
+
+    /// `file_name` says what kind of file it is, and is the title if the text has none.
+    pub async fn import_document(
+        &self,
+        actor: &Actor,
+        kb: &KbName,
+        id: &DocumentId,
+        file_name: &str,
+        file: Bytes,
+        encoding: Option<&str>,
+    ) -> Result<DocumentSummary> {
+        self.fleet.kb(kb)?;
+        let name = file_name.to_owned();
+        let (document, _room) =
+            self.imports.read(encoding, move |options| read_document(&file, &name, options)).await?;
+        self.put_document(actor, kb, id, document).await
+    }
+
+    /// What follows a change of many FAQs at once.
+    pub(super) async fn settle_import(&self, kb: &ResidentKb) {
+        self.upkeep.note_import();
+        if let Err(error) = self.rehearse(kb).await {
+            tracing::warn!(%error, kb = %kb.name, "the new FAQs are served with the earlier calibration");
+        }
+        self.refreshes.want_warm_up(kb.id);
     }
 }

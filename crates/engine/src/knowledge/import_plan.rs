@@ -2,10 +2,34 @@
 
 use std::collections::{HashMap, HashSet};
 
-use askonce_core::{ids::IntentId, knowledge::Faq, question::QuestionKey};
+use askonce_core::{
+    ids::IntentId,
+    knowledge::Faq,
+    names::FaqId,
+    question::{Question, QuestionKey},
+};
+use askonce_files::FileFaq;
 use askonce_store::{StoredFaq, random_id};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
-use super::faq_file::FaqFile;
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Treatment {
+    Added,
+    Updated,
+    Removed,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct FaqChange {
+    pub change: Treatment,
+    pub id: Option<FaqId>,
+    pub question: Question,
+    pub answer: String,
+    /// Set if the answer changes.
+    pub earlier_answer: Option<String>,
+}
 
 #[derive(Debug, Default)]
 pub(super) struct ImportPlan {
@@ -18,8 +42,9 @@ pub(super) struct ImportPlan {
 impl ImportPlan {
     /// With `replace`, the file becomes all there is. Without it, nothing goes but an FAQ whose every
     /// question the file gives to another.
-    pub fn new(stored: &[StoredFaq], file: &FaqFile, replace: bool) -> Self {
-        let in_file: HashSet<QuestionKey> = file.faqs.iter().flat_map(keys).collect();
+    pub fn new(stored: &[StoredFaq], file: &[FileFaq], replace: bool) -> Self {
+        let faqs: Vec<&Faq> = file.iter().map(|it| &it.faq).collect();
+        let in_file: HashSet<QuestionKey> = faqs.iter().copied().flat_map(keys).collect();
         let left_over = |faq: &Faq| -> Vec<_> {
             faq.questions
                 .iter()
@@ -27,9 +52,9 @@ impl ImportPlan {
                 .cloned()
                 .collect()
         };
-        let counterparts = counterparts(stored, &file.faqs, replace);
+        let counterparts = counterparts(stored, &faqs, replace);
         let mut plan = Self::default();
-        for (new, counterpart) in file.faqs.iter().zip(&counterparts) {
+        for (given @ FileFaq { faq: new, .. }, counterpart) in file.iter().zip(&counterparts) {
             let Some(old) = counterpart.map(|index| &stored[index]) else {
                 let intent = IntentId(random_id());
                 plan.save.push(StoredFaq {
@@ -39,14 +64,8 @@ impl ImportPlan {
                 plan.added += 1;
                 continue;
             };
-            let faq = Faq {
-                id: new.id.clone().or(old.faq.id.clone()),
-                questions: [new.questions.clone(), left_over(&old.faq)].concat(),
-                answer: new.answer.clone(),
-                action: if file.has_action { &new.action } else { &old.faq.action }.clone(),
-                exact_only: if file.has_exact_only { new.exact_only } else { old.faq.exact_only },
-                ..old.faq.clone()
-            };
+            let mut faq = given.over(&old.faq);
+            faq.questions.extend(left_over(&old.faq));
             plan.save.extend((faq != old.faq).then_some(StoredFaq { intent: old.intent, faq }));
         }
         let recognised: HashSet<usize> = counterparts.into_iter().flatten().collect();
@@ -61,8 +80,29 @@ impl ImportPlan {
         plan
     }
 
-    pub fn changes_nothing(&self) -> bool {
-        self.save.is_empty() && self.remove.is_empty()
+    /// What an operator would most want to check comes first.
+    pub fn changes(&self, stored: &[StoredFaq], most: usize) -> Vec<FaqChange> {
+        let earlier: HashMap<IntentId, &Faq> = stored.iter().map(|it| (it.intent, &it.faq)).collect();
+        let removed = self.remove.iter().map(|intent| (Treatment::Removed, earlier[intent], None));
+        let updated = self
+            .save
+            .iter()
+            .filter_map(|it| Some((Treatment::Updated, &it.faq, Some(*earlier.get(&it.intent)?))));
+        let added = self
+            .save
+            .iter()
+            .filter(|it| !earlier.contains_key(&it.intent))
+            .map(|it| (Treatment::Added, &it.faq, None));
+        let change = |(change, faq, earlier): (Treatment, &Faq, Option<&Faq>)| {
+            Some(FaqChange {
+                change,
+                id: faq.id.clone(),
+                question: faq.questions.first()?.clone(),
+                answer: faq.answer.clone(),
+                earlier_answer: earlier.map(|it| &it.answer).filter(|it| **it != faq.answer).cloned(),
+            })
+        };
+        removed.chain(updated).chain(added).filter_map(change).take(most).collect()
     }
 }
 
@@ -71,7 +111,7 @@ fn keys(faq: &Faq) -> impl Iterator<Item = QuestionKey> {
 }
 
 /// For each new FAQ, the index of the stored one that it updates: by id, then by its questions, then by its answer.
-fn counterparts(stored: &[StoredFaq], new: &[Faq], replace: bool) -> Vec<Option<usize>> {
+fn counterparts(stored: &[StoredFaq], new: &[&Faq], replace: bool) -> Vec<Option<usize>> {
     let indexed = || stored.iter().map(|stored| &stored.faq).enumerate();
     let by_id: HashMap<_, _> = indexed().filter_map(|(index, faq)| Some((faq.id.as_ref()?, index))).collect();
     let by_answer: HashMap<_, _> = indexed().rev().map(|(index, faq)| (&faq.answer, index)).collect();
@@ -115,7 +155,7 @@ mod tests {
 
     /// The FAQs that `rows` saves, each with whether it kept its intent, and how many it removes.
     fn plan(rows: &str, replace: bool) -> (Vec<(String, bool)>, usize) {
-        let read = |text: &str| FaqFile::read(text.as_bytes()).unwrap();
+        let read = |text: &str| askonce_files::read_faqs(text.as_bytes(), Default::default()).unwrap().faqs;
         let stored = ImportPlan::new(&[], &read(STORED), false).save;
         let plan = ImportPlan::new(&stored, &read(&format!("question,answer\n{rows}")), replace);
         let describe = |saved: &StoredFaq| {

@@ -1,23 +1,27 @@
 //! Knowledge bases: their settings and their version.
 
 use askonce_core::{
+    access::Permission,
     fence::Change,
-    knowledge::Settings,
     names::{Actor, KbName},
+    privacy::Detector,
+    settings::Settings,
 };
 use askonce_providers::JsonObject;
+use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
 use url::Url;
 
-use crate::{Engine, Error, Result, resident::ResidentKb};
+use crate::{Caller, Engine, Error, ImportProgress, Result, resident::ResidentKb};
 
 const LONGEST_TEXT: usize = 8_000;
+const LARGEST_SETTINGS: usize = 200_000;
 
 /// What a summary has besides the settings. They are skipped in a `PUT`, so that a `GET` can be sent back.
-const READ_ONLY: [&str; 6] = ["name", "version", "revision", "faqs", "phrasings", "reembedding"];
+const READ_ONLY: [&str; 7] = ["name", "version", "revision", "faqs", "phrasings", "reembedding", "importing"];
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct KbSummary {
     pub name: KbName,
     pub version: i64,
@@ -25,23 +29,31 @@ pub struct KbSummary {
     pub faqs: usize,
     pub phrasings: usize,
     pub reembedding: bool,
+    pub importing: Option<ImportProgress>,
     #[serde(flatten)]
     pub settings: Settings,
 }
 
 impl Engine {
-    pub async fn kbs(&self) -> Result<Vec<KbSummary>> {
-        let mut kbs: Vec<_> = self.fleet.all().iter().map(|kb| self.summary(kb)).collect();
+    /// Those that `caller` may see.
+    pub fn kbs(&self, caller: &Caller) -> Vec<KbSummary> {
+        let mut kbs: Vec<_> = self
+            .fleet
+            .all()
+            .iter()
+            .filter(|kb| caller.covers(&kb.name))
+            .map(|kb| self.summary(caller, kb))
+            .collect();
         kbs.sort_by(|left, right| left.name.cmp(&right.name));
-        Ok(kbs)
+        kbs
     }
 
-    pub async fn kb(&self, name: &KbName) -> Result<KbSummary> {
-        Ok(self.summary(&*self.fleet.kb(name)?))
+    pub fn kb(&self, caller: &Caller, name: &KbName) -> Result<KbSummary> {
+        Ok(self.summary(caller, &*self.fleet.kb(name)?))
     }
 
     /// Creates the knowledge base, or replaces all of its settings.
-    pub async fn put_kb(&self, actor: &Actor, name: &KbName, settings: JsonObject) -> Result<KbSummary> {
+    pub async fn put_kb(&self, caller: &Caller, name: &KbName, settings: JsonObject) -> Result<KbSummary> {
         let settings = self.checked_settings(settings)?;
         if self.fleet.kb(name).is_err() {
             let (engine, name, settings) = (self.clone(), name.clone(), settings.clone());
@@ -49,9 +61,9 @@ impl Engine {
         }
         let mut edit = self.edit(&*self.fleet.kb(name)?).await?;
         if edit.save_settings(&settings).await? {
-            self.commit(edit, actor, Change::Settings).await?;
+            self.commit(edit, caller.actor(), Change::Settings).await?;
         }
-        self.kb(name).await
+        self.kb(caller, name)
     }
 
     pub async fn delete_kb(&self, name: &KbName) -> Result<()> {
@@ -66,11 +78,19 @@ impl Engine {
 
     /// Voids every generated answer. Returns the new version, once no instance serves the old one unmarked.
     pub async fn bump(&self, actor: &Actor, name: &KbName) -> Result<i64> {
-        let edit = self.edit(&*self.fleet.kb(name)?).await?;
-        Ok(self.commit(edit, actor, Change::Bump).await?.version)
+        let kb = self.fleet.kb(name)?;
+        let version = self.commit(self.edit(&kb).await?, actor, Change::Bump).await?.version;
+        self.refreshes.want_warm_up(kb.id);
+        Ok(version)
     }
 
-    fn summary(&self, kb: &ResidentKb) -> KbSummary {
+    fn summary(&self, caller: &Caller, kb: &ResidentKb) -> KbSummary {
+        let mut settings = kb.settings.clone();
+        if !caller.may(Permission::Configure) {
+            // The rest of it may hold a password.
+            let host = |url: String| Some(Url::parse(&url).ok()?.origin().ascii_serialization());
+            settings.origin_url = settings.origin_url.and_then(host);
+        }
         KbSummary {
             name: kb.name.clone(),
             version: kb.stamp().version,
@@ -78,7 +98,8 @@ impl Engine {
             faqs: kb.faqs.len(),
             phrasings: kb.faqs.phrasings(),
             reembedding: self.upkeep.is_reembedding(kb.id),
-            settings: kb.settings.clone(),
+            importing: self.imports.progress(kb.id),
+            settings,
         }
     }
 
@@ -111,6 +132,24 @@ impl Engine {
             |url: &String| Url::parse(url).is_ok_and(|url| matches!(url.scheme(), "http" | "https"));
         if !settings.origin_url.as_ref().is_none_or(is_http) {
             return Err(Error::invalid("origin_url", "`origin_url` must be an http:// or https:// address"));
+        }
+        Detector::new(&settings.private_patterns)
+            .map_err(|fault| Error::invalid("private_patterns", fault))?;
+        if let Some(name) = &settings.time_zone {
+            jiff::tz::TimeZone::get(name).map_err(|fault| Error::invalid("time_zone", fault))?;
+        }
+        if settings
+            .topics
+            .iter()
+            .any(|topic| !topic.words.iter().any(|words| words.chars().any(char::is_alphanumeric)))
+        {
+            return Err(Error::invalid("topics", "every topic needs at least one word"));
+        }
+        if settings.min_relevance.is_some_and(|cosine| !(-1.0..=1.0).contains(&cosine)) {
+            return Err(Error::invalid("min_relevance", "`min_relevance` is a cosine, from -1 to 1"));
+        }
+        if json!(settings).to_string().len() > LARGEST_SETTINGS {
+            return Err(fault(format!("the settings may have at most {LARGEST_SETTINGS} bytes of JSON")));
         }
         Ok(settings)
     }

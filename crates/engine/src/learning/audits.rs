@@ -14,7 +14,7 @@ use super::{
     lessons::{Case, sole_leader},
 };
 use crate::{
-    Engine, Result,
+    Engine, FindingKind, Result,
     copies::AnswerCopy,
     matcher::Match,
     origin::{Outlet, Produced},
@@ -56,7 +56,9 @@ impl Engine {
     }
 
     fn draw(&self, query: &Query, served: IntentId, rate: f32, matched: Option<Match>) {
-        if self.matching.audits && !query.control.no_store && rand::random::<f32>() < rate {
+        let may_be_audited =
+            !query.control.no_store && query.withheld.is_none() && query.purpose == Purpose::Answer;
+        if self.matching.audits && may_be_audited && rand::random::<f32>() < rate {
             self.queue_audit(query, served, matched, Some(rate));
         }
     }
@@ -110,10 +112,10 @@ impl Engine {
                 {
                     return Ok(());
                 }
-                self.consult(&query, &query.payer(), Purpose::Audit, &mut Outlet::unheard()).await?
+                self.consult(&query, Purpose::Audit, &mut Outlet::unheard()).await?
             }
         };
-        let Some(made) = self.made(&query, &truth) else { return Ok(()) };
+        let Some(made) = self.made(&query, &truth, served.id) else { return Ok(()) };
         if matched.is_none()
             && query.sharing.exact_only.is_none()
             && self.db.intent_of(query.key()).await?.is_none()
@@ -138,6 +140,14 @@ impl Engine {
         if !lesson.top_was_right {
             tracing::info!(kb = %query.kb.name, intent = %served.id, "an audit found a wrong answer");
             self.withdraw(&query, served.id).await?;
+            self.note_finding(
+                query.key(),
+                FindingKind::FailedAudit,
+                Some(&query.question),
+                &served,
+                Some(&truth.answer),
+            )
+            .await?;
             let own = IntentId(random_id());
             if self.store_new(&query, &truth, made, own, true).await? == Placed::Done {
                 self.settle_question(&query, own, &lesson).await?;

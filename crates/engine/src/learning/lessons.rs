@@ -7,8 +7,9 @@ use askonce_core::{
     ids::IntentId,
     matching::{
         Assessment, Observation, Share,
-        learning::{CANDIDATES, Candidate, Inquiry, Lesson, Opinion, Step},
+        learning::{CANDIDATES, Candidate, Inquiry, Lesson, Opinion, Step, takes_over},
     },
+    text::Wording,
 };
 use askonce_store::{Counter, Intent};
 
@@ -89,6 +90,7 @@ impl Engine {
         if truth.answer.kind == AnswerKind::NoAnswer {
             return Ok(Some(Lesson { home: None, absorb: vec![], top_was_right: false }));
         }
+        let mut profiles = HashMap::new();
         let barred = self.db.bars(query.question.key()).await?;
         let (mut candidates, mut intents, mut settled) = (vec![], HashMap::new(), vec![]);
         for (rank, leader) in leaders.iter().take(CANDIDATES).enumerate() {
@@ -99,7 +101,8 @@ impl Engine {
                 }
                 continue;
             };
-            let (_, phrasings) = self.profile(&intent, query.sharing.scope).await?;
+            let (profile, phrasings) = self.profile(&intent, query.sharing.scope).await?;
+            profiles.insert(intent.id, profile);
             let share = Share { intent: intent.id, ..leader.share };
             candidates.push(Candidate { share, is_faq: intent.faq.is_some(), phrasings });
             settled
@@ -117,9 +120,18 @@ impl Engine {
                 return Ok(None);
             }
         }
+        let (wording, mut is_confirmed) = (Wording::of(query.question.text()), false);
         loop {
             let (asked, second_opinion) = match inquiry.next_step() {
-                Step::Done(lesson) => return Ok(Some(lesson)),
+                Step::Done(lesson) => match lesson.home.filter(|_| !is_confirmed) {
+                    // One slip here would give a whole intent the wrong answer.
+                    Some(home) if takes_over(&wording, &profiles[&home]) => {
+                        is_confirmed = true;
+                        inquiry.confirm(home);
+                        continue;
+                    }
+                    _ => return Ok(Some(lesson)),
+                },
                 Step::Ask { intents, second_opinion } => (intents, second_opinion),
             };
             let Some(judge) = &self.learning.judge else {

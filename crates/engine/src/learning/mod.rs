@@ -32,7 +32,7 @@ pub(crate) use self::{
     audits::{AUDIT_RATE_AFTER_CHANGE, AUDITS_AFTER_CHANGE},
     calibrations::Calibrations,
 };
-use crate::{Engine, MatchingConfig, Result, StartError, origin::Origin, pipeline::Query};
+use crate::{Engine, Error, MatchingConfig, Result, StartError, origin::Origin, pipeline::Query};
 
 /// The queue's size in kilobytes. A job takes `JOB_KILOBYTES` and the size of its chat request.
 const QUEUE_KILOBYTES: usize = 64 * 1024;
@@ -143,7 +143,8 @@ impl Engine {
                 Job::Audit(audit) => self.carry_out_audit(*audit).await,
                 Job::Rehearsal(kb) => self.rehearse_queued(kb).await,
             };
-            if let Err(error) = done {
+            // A model that is being spared has said so in the log already.
+            if let Some(error) = done.err().filter(|error| !matches!(error, Error::Unavailable { .. })) {
                 tracing::warn!(%error, "a lesson was left unlearned");
             }
         }
@@ -151,6 +152,9 @@ impl Engine {
 
     /// Takes one call from the knowledge base's hourly allowance, which the fleet shares.
     async fn may_spend_on_learning(&self, query: &Query) -> Result<bool> {
+        if self.count_miss(&query.payer.caller).await.is_err() {
+            return Ok(false);
+        }
         let calls = self.db.count(query.kb.id, Counter::LearningCalls, 1).await?;
         let cap = i64::from(self.matching.max_learning_calls_per_hour);
         if calls == cap + 1 {

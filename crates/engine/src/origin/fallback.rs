@@ -4,11 +4,10 @@ use std::sync::Arc;
 
 use askonce_core::{
     answer::{Answer, AnswerKind},
-    digest::Digest,
     outcome::Reason,
 };
 
-use super::{Produced, retrieval::Retrieved};
+use super::{Produced, Shortfall, retrieval::Retrieved};
 use crate::{Engine, pipeline::Query};
 
 fn in_language(query: &Query, chinese: &'static str, english: &'static str) -> &'static str {
@@ -28,12 +27,12 @@ pub(super) fn no_answer_text<'a>(query: &'a Query, said: &'a str) -> &'a str {
 
 impl Engine {
     /// Never kept.
-    pub(super) fn fallback(&self, query: &Query, reason: Reason, retrieved: Option<&Retrieved>) -> Produced {
+    pub(crate) fn fallback(&self, query: &Query, reason: Reason, retrieved: Option<&Retrieved>) -> Produced {
         let built_in =
             || in_language(query, "抱歉，我现在无法回答这个问题。", "Sorry, I can't answer that right now.");
         let text = query.kb.settings.fallback_text.as_deref().unwrap_or_else(built_in);
         let suggestions = retrieved.map(Retrieved::suggestions).unwrap_or_default();
         let answer = Answer { suggestions, ..Answer::new(AnswerKind::Fallback, text) };
-        Produced { fallback: Some(reason), ..Produced::new(Arc::new(answer), None, Digest::default()) }
+        Produced { shortfall: Some(Shortfall::of(reason)), ..Produced::unkept(Arc::new(answer)) }
     }
 }

@@ -4,29 +4,31 @@ use std::{sync::Arc, time::Duration};
 
 use askonce_core::{
     answer::{Answer, AnswerKind},
-    outcome::{Purpose, Reason},
+    outcome::Reason,
 };
-use askonce_providers::{Chunk, Failure, JsonObject};
+use askonce_providers::{Chunk, Failure};
 
 use super::{
-    Outlet, Produced,
+    Outlet, Produced, Shortfall,
     fallback::no_answer_text,
-    forward::Called,
     markers::{MarkerReader, Reading, Verdict},
     prompt,
     retrieval::Retrieved,
 };
-use crate::{Engine, Error, Event, Result, ledger::Payer, pipeline::Query};
+use crate::{
+    Engine, Error, Event, Result,
+    pipeline::Query,
+    protection::{Called, Order},
+};
 
 impl Engine {
     pub(super) async fn answer_from_knowledge(
         &self,
         query: &Query,
-        context: &JsonObject,
-        payer: &Payer,
-        purpose: Purpose,
+        order: Order<'_>,
         outlet: &mut Outlet,
     ) -> Result<Produced> {
+        // The answer may lie in what has no vector yet.
         let is_partial = self.upkeep.is_reembedding(query.kb.id);
         let retrieved = match self.retrieve(query).await {
             Ok(retrieved) => retrieved,
@@ -38,54 +40,66 @@ impl Engine {
         let Some(model) = self.model_of(&query.kb) else {
             return Ok(self.fallback(query, Reason::NoOrigin, Some(&retrieved)));
         };
-
-        let request = prompt::request(query, context, &retrieved);
-        let mut reader = MarkerReader::default();
-        let called = if outlet.streams() {
-            let relay = |chunk: Chunk| show(outlet, reader.push(&chunk.text));
-            self.call_streaming(model, request, payer, purpose, relay).await
-        } else {
-            self.call(model, request, payer, purpose)
-                .await
-                .inspect(|called| show(outlet, reader.push(&called.reply.content)))
-        };
-        let failure = match called {
-            Ok(called) if called.reply.complete_text().is_ok() => {
-                let (last, reading) = reader.finish();
-                show(outlet, &last);
-                match self.interpret(query, model.name(), &retrieved, reading, &called) {
-                    // The answer may lie in what has no vector yet.
-                    Some(produced)
-                        if is_partial
-                            && produced.answer.kind == AnswerKind::NoAnswer
-                            && !outlet.has_begun() =>
-                    {
-                        return Ok(self.fallback(query, Reason::Reembedding, Some(&retrieved)));
-                    }
-                    Some(produced) => {
-                        return Ok(Produced {
-                            lifetime: produced.lifetime.filter(|_| !is_partial),
-                            ..produced
-                        });
-                    }
-                    None => Error::Interrupted,
-                }
-            }
-            Ok(_) => Error::Interrupted,
-            Err(failure) => failure.into(),
-        };
-        tracing::warn!(%failure, kb = %query.kb.name, model = model.name(), "the model gave no complete answer");
-        if outlet.has_begun() || matches!(failure, Error::Provider(Failure::Status { status: 400, .. })) {
-            return Err(failure);
+        if !is_partial && retrieved.is_irrelevant(query) {
+            let answer = Answer::new(AnswerKind::NoAnswer, no_answer_text(query, ""));
+            let produced = Produced::new(
+                query,
+                answer,
+                Some(Duration::MAX),
+                self.grounds_in(&query.kb, &retrieved),
+                &[],
+            );
+            return Ok(Produced { is_unasked: true, ..produced });
         }
-        Ok(self.fallback(query, Reason::OriginFailed, Some(&retrieved)))
+
+        let (request, streams, mut reader) =
+            (prompt::request(query, &retrieved), outlet.streams(), MarkerReader::default());
+        let relay = &mut |chunk: Chunk, downgrade| show(outlet, reader.push(&chunk.text), downgrade);
+        let failure =
+            match self.generate(model, &request, order, if streams { Some(relay) } else { None }).await {
+                Ok(called) if called.reply.complete_text().is_ok() => {
+                    if !streams {
+                        reader.push(&called.reply.content);
+                    }
+                    let (last, reading) = reader.finish();
+                    show(outlet, &last, called.downgrade);
+                    match self.interpret(query, &retrieved, reading, &called) {
+                        Some(produced)
+                            if is_partial
+                                && produced.answer.kind == AnswerKind::NoAnswer
+                                && !outlet.has_begun() =>
+                        {
+                            return Ok(self.fallback(query, Reason::Reembedding, Some(&retrieved)));
+                        }
+                        Some(produced) => {
+                            let lifetime = produced.lifetime.filter(|_| !is_partial);
+                            return Ok(Produced {
+                                lifetime,
+                                shortfall: called.downgrade.map(Shortfall::of),
+                                ..produced
+                            });
+                        }
+                        None => Error::Interrupted,
+                    }
+                }
+                Ok(_) => Error::Interrupted,
+                Err(failure) => failure,
+            };
+        match failure {
+            _ if outlet.has_begun() => Err(failure),
+            Error::Provider(Failure::Status { status: 400, .. }) => Err(failure),
+            Error::Unavailable { reason, .. } => Ok(self.fallback(query, reason, Some(&retrieved))),
+            _ => {
+                tracing::warn!(%failure, kb = %query.kb.name, model = model.name(), "the model gave no complete answer");
+                Ok(self.fallback(query, Reason::OriginFailed, Some(&retrieved)))
+            }
+        }
     }
 
     /// `None` for a reply that says nothing, or names an FAQ that it was not shown.
     fn interpret(
         &self,
         query: &Query,
-        model: &str,
         retrieved: &Retrieved,
         reading: Reading,
         called: &Called,
@@ -99,7 +113,9 @@ impl Engine {
                 return Some(Produced {
                     faq: Some(faq.intent),
                     cost,
-                    ..Produced::new(Arc::clone(&faq.answer), lifetime, grounds)
+                    lifetime,
+                    grounds,
+                    ..Produced::unkept(Arc::clone(&faq.answer))
                 });
             }
             Verdict::NoAnswer => {
@@ -112,16 +128,13 @@ impl Engine {
                 Answer { sources: retrieved.sources(&cited), ..Answer::new(AnswerKind::Generated, text) }
             }
         };
-        Some(Produced::new(
-            Arc::new(Answer { model: Some(model.to_owned()), cost, ..answer }),
-            lifetime,
-            grounds,
-        ))
+        let answer = Answer { model: Some(called.model.clone()), cost, ..answer };
+        Some(Produced::new(query, answer, lifetime, grounds, &retrieved.texts(query)))
     }
 }
 
-fn show(outlet: &mut Outlet, text: &str) {
+fn show(outlet: &mut Outlet, text: &str, downgrade: Option<Reason>) {
     if outlet.streams() && !text.is_empty() {
-        outlet.send(Event::Text(text.to_owned()));
+        outlet.send(Event::Text(text.to_owned()), downgrade);
     }
 }

@@ -6,6 +6,7 @@ mod grounded;
 mod markers;
 mod outlet;
 mod prompt;
+mod recipe;
 mod retrieval;
 mod service;
 
@@ -17,33 +18,23 @@ use askonce_core::{
     digest::{Digest, Digester},
     ids::IntentId,
     money::Money,
-    outcome::{Purpose, Reason},
+    outcome::Purpose,
+    time::Moment,
 };
-use askonce_providers::{JsonObject, Model};
+use askonce_providers::Model;
+use askonce_store::now;
 use bytes::Bytes;
-use serde::{Deserialize, Serialize};
 
-pub(crate) use self::{outlet::Outlet, prompt::two_messages};
-use crate::{Engine, Error, Result, ledger::Payer, pipeline::Query, resident::ResidentKb};
+pub(crate) use self::{
+    outlet::{Outlet, Shortfall},
+    prompt::two_messages,
+};
+use crate::{Engine, Result, pipeline::Query, protection::Order, resident::ResidentKb};
 
 #[derive(Clone)]
 pub(crate) enum Origin {
-    Ask { context: JsonObject },
+    Ask,
     Chat(ChatBody),
-}
-
-/// How a scope's origin is asked with no request at hand. Stored as JSON.
-#[derive(Serialize, Deserialize)]
-#[serde(tag = "door", rename_all = "snake_case")]
-pub(crate) enum Recipe {
-    Ask {
-        context: JsonObject,
-    },
-    Chat {
-        body: JsonObject,
-    },
-    /// Its bodies are never stored, so only a live request can ask it.
-    Live,
 }
 
 /// What an origin gave.
@@ -53,25 +44,53 @@ pub(crate) struct Produced {
     /// How long it may be kept, if at all.
     pub lifetime: Option<Duration>,
     pub grounds: Digest,
+    pub begun: Moment,
     /// The FAQ that the model named.
     pub faq: Option<IntentId>,
     pub cost: Money,
     /// The provider's own JSON, for a chat client that does not stream.
     pub completion: Option<Bytes>,
-    /// Why it is a fallback, if it is.
-    pub fallback: Option<Reason>,
+    pub shortfall: Option<Shortfall>,
+    /// Retrieval found nothing to ask a model about.
+    pub is_unasked: bool,
 }
 
 impl Produced {
-    fn new(answer: Arc<Answer>, lifetime: Option<Duration>, grounds: Digest) -> Self {
-        Self { cost: answer.cost, answer, lifetime, grounds, faq: None, completion: None, fallback: None }
+    pub fn unkept(answer: Arc<Answer>) -> Self {
+        let (lifetime, grounds, begun) = (None, Digest::default(), now());
+        Self {
+            cost: answer.cost,
+            answer,
+            lifetime,
+            grounds,
+            begun,
+            faq: None,
+            completion: None,
+            shortfall: None,
+            is_unasked: false,
+        }
+    }
+
+    /// It is not kept after all if it holds a customer's details. `public` are the operator's own texts.
+    fn new(
+        query: &Query,
+        answer: Answer,
+        lifetime: Option<Duration>,
+        grounds: Digest,
+        public: &[&str],
+    ) -> Self {
+        let is_private = |text: &str| query.kb.rules.detector.answer_is_private(text, public);
+        let own_words = [&query.kb.settings.no_answer_text, &query.kb.settings.fallback_text];
+        let is_operators = own_words.iter().any(|text| text.as_ref() == Some(&answer.text));
+        let lifetime = lifetime.filter(|_| is_operators || !is_private(&answer.text));
+        Self { lifetime, grounds, ..Self::unkept(Arc::new(answer)) }
     }
 }
 
 impl Origin {
     pub fn asking(&self, question: &str) -> Option<Self> {
         match self {
-            Self::Ask { .. } => Some(self.clone()),
+            Self::Ask => Some(Self::Ask),
             Self::Chat(body) => body.is_replayable().then(|| Self::Chat(body.asking(question))),
         }
     }
@@ -80,17 +99,9 @@ impl Origin {
         !matches!(self, Self::Chat(body) if !body.is_replayable())
     }
 
-    pub fn recipe(&self) -> Recipe {
-        match self.asking("") {
-            Some(Self::Ask { context }) => Recipe::Ask { context },
-            Some(Self::Chat(body)) => Recipe::Chat { body: body.fields().clone() },
-            None => Recipe::Live,
-        }
-    }
-
     /// Whether it is shown the nearest FAQs, and so can name one itself.
     pub fn reads_faqs(&self, kb: &ResidentKb) -> bool {
-        matches!(self, Self::Ask { .. }) && kb.settings.origin_url.is_none()
+        matches!(self, Self::Ask) && kb.settings.origin_url.is_none()
     }
 }
 
@@ -99,31 +110,29 @@ impl Engine {
     pub(crate) async fn consult(
         &self,
         query: &Query,
-        payer: &Payer,
         purpose: Purpose,
         outlet: &mut Outlet,
     ) -> Result<Produced> {
-        match (&query.origin, &query.kb.settings.origin_url) {
-            (Origin::Chat(body), _) => {
-                let name = body.model().unwrap_or_default();
-                let model = self.catalog.get(name).ok_or_else(|| Error::UnknownModel(name.to_owned()))?;
-                self.forward(model, body, payer, purpose, outlet).await
-            }
-            (Origin::Ask { context }, Some(url)) => {
-                Ok(self.ask_service(query, url, context, payer, purpose).await)
-            }
-            (Origin::Ask { context }, None) => {
-                self.answer_from_knowledge(query, context, payer, purpose, outlet).await
-            }
-        }
+        let order = Order {
+            payer: &query.payer,
+            purpose,
+            may_downgrade: query.may_downgrade && purpose == Purpose::Answer,
+        };
+        let begun = now();
+        let produced = match (&query.origin, &query.kb.settings.origin_url) {
+            (Origin::Chat(body), _) => self.forward(query, body, order, outlet).await?,
+            (Origin::Ask, Some(url)) => self.ask_service(query, url, order).await,
+            (Origin::Ask, None) => self.answer_from_knowledge(query, order, outlet).await?,
+        };
+        Ok(Produced { begun, ..produced })
     }
 
     /// The `grounds` that [`Self::consult`] would give now, found without asking the origin.
     pub(crate) async fn grounds(&self, query: &Query) -> Result<Digest> {
         Ok(match (&query.origin, &query.kb.settings.origin_url) {
             (Origin::Chat(_), _) => Digest::default(),
-            (Origin::Ask { .. }, Some(url)) => Digest::of(url),
-            (Origin::Ask { .. }, None) => self.grounds_in(&query.kb, &self.retrieve(query).await?),
+            (Origin::Ask, Some(url)) => Digest::of(url),
+            (Origin::Ask, None) => self.grounds_in(&query.kb, &self.retrieve(query).await?),
         })
     }
 
@@ -131,7 +140,7 @@ impl Engine {
         let mut grounds = Digester::new("grounds");
         grounds
             .part(prompt::instructions(&kb.settings))
-            .part(self.model_of(kb).map_or("", |model| model.fingerprint()));
+            .part(self.model_of(kb).map_or("", |it| it.fingerprint()));
         retrieved.digest_into(&mut grounds);
         grounds.finish()
     }
@@ -139,6 +148,13 @@ impl Engine {
     /// The model that answers `/v1/ask` for this knowledge base.
     pub(crate) fn model_of(&self, kb: &ResidentKb) -> Option<&Arc<Model>> {
         kb.settings.model.as_deref().and_then(|name| self.catalog.get(name)).or(self.catalog.default_model())
+    }
+
+    pub(crate) fn model_for(&self, query: &Query) -> Option<&Arc<Model>> {
+        match &query.origin {
+            Origin::Chat(body) => self.catalog.get(body.model()?),
+            Origin::Ask => self.model_of(&query.kb),
+        }
     }
 
     pub(crate) fn has_origin(&self, kb: &ResidentKb) -> bool {

@@ -10,8 +10,31 @@ use tokio::sync::{mpsc, oneshot};
 use super::Produced;
 use crate::{Body, Error, Event, Events, RequestId, Response, Result, Timings};
 
-/// The body, with the reason if it is a fallback.
-type Head = Result<(Body, Option<Reason>)>;
+/// How an answer falls short of the one that was asked for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Shortfall {
+    pub reason: Reason,
+    /// Set for an expired answer.
+    pub age: Option<Duration>,
+}
+
+impl Shortfall {
+    pub fn of(reason: Reason) -> Self {
+        Self { reason, age: None }
+    }
+
+    pub fn mark(&self, Response { outcome, age, .. }: &mut Response) {
+        if outcome.status() == CacheStatus::Miss {
+            outcome.reason = self.reason;
+        }
+        // With no origin to ask, or no need to, nothing better was to be had.
+        outcome.degraded = !matches!(self.reason, Reason::NoOrigin | Reason::NothingRelevant);
+        outcome.stale |= self.age.is_some();
+        *age = self.age.unwrap_or_default();
+    }
+}
+
+type Head = Result<(Body, Option<Shortfall>)>;
 
 pub(crate) struct Outlet {
     streams: bool,
@@ -41,13 +64,14 @@ impl Outlet {
     }
 
     /// A client that has gone is no error: the fill goes on for the cache and the ledger.
-    pub fn send(&mut self, event: Event) {
+    pub fn send(&mut self, event: Event, downgrade: Option<Reason>) {
         if let Some(rest) = &self.rest {
             let _ = rest.send(event);
         } else if let Some(head) = self.head.take() {
             let (sender, receiver) = mpsc::unbounded_channel();
             self.rest = Some(sender);
-            let _ = head.send(Ok((Body::Live(Events { first: Some(event), rest: Some(receiver) }), None)));
+            let events = Events { first: Some(event), rest: Some(receiver), turn: None };
+            let _ = head.send(Ok((Body::Live(events), downgrade.map(Shortfall::of))));
         }
     }
 
@@ -55,11 +79,15 @@ impl Outlet {
         match self.head.take() {
             Some(head) => {
                 let whole = |it: Produced| {
-                    (it.completion.map_or(Body::Whole(it.answer), Body::Completion), it.fallback)
+                    let shortfall =
+                        it.shortfall.or(it.is_unasked.then_some(Shortfall::of(Reason::NothingRelevant)));
+                    (it.completion.map_or(Body::Whole(it.answer), Body::Completion), shortfall)
                 };
                 let _ = head.send(produced.map(whole));
             }
-            None => self.send(produced.map_or_else(Event::Failed, |produced| Event::Done(produced.answer))),
+            None => {
+                self.send(produced.map_or_else(Event::Failed, |produced| Event::Done(produced.answer)), None)
+            }
         }
     }
 }
@@ -68,16 +96,15 @@ impl Delivery {
     pub async fn respond(
         self,
         id: RequestId,
-        mut outcome: Outcome,
+        outcome: Outcome,
         kb_version: i64,
         timings: Timings,
     ) -> Result<Response> {
         let started = Instant::now();
-        let (body, fallback) = self.0.await.unwrap_or(Err(Error::Interrupted))?;
-        if outcome.status() == CacheStatus::Miss {
-            outcome.reason = fallback.unwrap_or(outcome.reason);
-        }
+        let (body, shortfall) = self.0.await.unwrap_or(Err(Error::Interrupted))?;
         let timings = Timings { origin: Some(started.elapsed()), ..timings };
-        Ok(Response { id, outcome, kb_version, age: Duration::ZERO, timings, body })
+        let mut response = Response { id, outcome, kb_version, age: Duration::ZERO, timings, body };
+        shortfall.inspect(|shortfall| shortfall.mark(&mut response));
+        Ok(response)
     }
 }

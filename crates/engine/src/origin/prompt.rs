@@ -1,6 +1,6 @@
 //! The prompt of `/v1/ask`. All that a customer typed travels inside JSON strings.
 
-use askonce_core::knowledge::Settings;
+use askonce_core::settings::Settings;
 use askonce_providers::JsonObject;
 use serde_json::{Value, json};
 
@@ -28,7 +28,7 @@ pub(super) fn instructions(settings: &Settings) -> String {
     }
 }
 
-pub(super) fn request(query: &Query, context: &JsonObject, retrieved: &Retrieved) -> JsonObject {
+pub(super) fn request(query: &Query, retrieved: &Retrieved) -> JsonObject {
     let mut numbers = 1..;
     let faqs = retrieved.faqs.iter().zip(&mut numbers);
     let faqs: Value = faqs
@@ -37,8 +37,7 @@ pub(super) fn request(query: &Query, context: &JsonObject, retrieved: &Retrieved
     let passages = retrieved.passages.iter().zip(numbers);
     let passages: Value =
         passages.map(|(passage, number)| json!({"number": number, "text": passage.text})).collect();
-    let data =
-        json!({"faqs": faqs, "passages": passages, "context": context, "question": query.question.text()});
+    let data = json!({"faqs": faqs, "passages": passages, "context": query.attributes, "question": query.question.text()});
     two_messages(&instructions(&query.kb.settings), &data)
 }
 

@@ -11,17 +11,25 @@ use askonce_core::{
     outcome::{Reason, Tier},
     scope::ExactKey,
 };
+use askonce_store::Intent;
 use parking_lot::Mutex;
 use tokio::{sync::watch, time::timeout};
 
+use super::Spare;
 use crate::copies::AnswerCopy;
 
 /// A leader's own calls have deadlines; this one only bounds a wait whatever those are set to.
-const LONGEST_WAIT: Duration = Duration::from_secs(120);
+pub(super) const LONGEST_WAIT: Duration = Duration::from_secs(120);
 
 /// With the version and revision, so that nobody joins a fill begun before a change.
 type FlightKey = (ExactKey, i64, i64);
-type Board = Arc<Mutex<HashMap<FlightKey, watch::Receiver<Option<Landing>>>>>;
+type Board = Arc<Mutex<HashMap<FlightKey, watch::Receiver<News>>>>;
+
+#[derive(Default)]
+struct News {
+    spare: Option<Intent>,
+    landing: Option<Landing>,
+}
 
 /// Holds one entry for each question under way, so the requests in flight bound it.
 #[derive(Default)]
@@ -34,9 +42,9 @@ pub(super) enum Landing {
         tier: Tier,
         reason: Reason,
     },
-    /// The leader's answer was an error or for its asker alone.
+    /// The leader's answer is for its asker alone.
     Unshared,
-    /// The leader went away, and another must take over.
+    /// The leader failed or went away, and another must take over.
     Abandoned,
 }
 
@@ -49,10 +57,10 @@ pub(super) enum Seat {
 pub(super) struct Leader {
     board: Board,
     key: FlightKey,
-    landing: watch::Sender<Option<Landing>>,
+    news: watch::Sender<News>,
 }
 
-pub(super) struct Flight(watch::Receiver<Option<Landing>>);
+pub(super) struct Flight(watch::Receiver<News>);
 
 impl Flights {
     pub(super) fn board(&self, question: ExactKey, stamp: Stamp) -> Seat {
@@ -60,20 +68,25 @@ impl Flights {
         match self.0.lock().entry(key) {
             Entry::Occupied(flight) => Seat::Passenger(Flight(flight.get().clone())),
             Entry::Vacant(vacancy) => {
-                let (landing, flight) = watch::channel(None);
+                let (news, flight) = watch::channel(News::default());
                 vacancy.insert(flight);
-                Seat::Leader(Leader { board: Arc::clone(&self.0), key, landing })
+                Seat::Leader(Leader { board: Arc::clone(&self.0), key, news })
             }
         }
     }
 }
 
 impl Leader {
+    /// Lets passengers with a deadline know of an expired answer.
+    pub fn offer(&self, spare: &Intent) {
+        self.news.send_modify(|news| news.spare = Some(spare.clone()));
+    }
+
     pub fn land(self, landing: Landing) {
-        let sender = self.landing.clone();
+        let sender = self.news.clone();
         // Off the board first, so that a passenger who boards again does not meet this flight.
         drop(self);
-        sender.send_replace(Some(landing));
+        sender.send_modify(|news| news.landing = Some(landing));
     }
 }
 
@@ -84,9 +97,15 @@ impl Drop for Leader {
 }
 
 impl Flight {
-    pub async fn landing(mut self) -> Landing {
-        match timeout(LONGEST_WAIT, self.0.wait_for(Option::is_some)).await {
-            Ok(Ok(landing)) => landing.clone().unwrap_or(Landing::Abandoned),
+    pub async fn landing(mut self, spare: Option<&Spare>) -> Landing {
+        let has_landed = |news: &News| {
+            if let Some((spare, offered)) = spare.zip(news.spare.as_ref()) {
+                spare.get_or_init(|| offered.clone());
+            }
+            news.landing.is_some()
+        };
+        match timeout(LONGEST_WAIT, self.0.wait_for(has_landed)).await {
+            Ok(Ok(news)) => news.landing.clone().unwrap_or(Landing::Abandoned),
             Ok(Err(_)) => Landing::Abandoned,
             Err(_) => Landing::Unshared,
         }
@@ -108,7 +127,7 @@ mod tests {
         let leader = flights.board(KEY, Stamp::default());
         let Seat::Passenger(flight) = flights.board(KEY, Stamp::default()) else { panic!("two leaders") };
         drop(leader);
-        assert!(matches!(flight.landing().await, Landing::Abandoned));
+        assert!(matches!(flight.landing(None).await, Landing::Abandoned));
         assert!(matches!(flights.board(KEY, Stamp::default()), Seat::Leader(_)));
     }
 

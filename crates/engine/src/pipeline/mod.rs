@@ -3,41 +3,55 @@
 mod fill;
 mod flights;
 mod freshness;
+mod leases;
 mod lookup;
+mod no_answers;
 mod query;
+mod record;
+mod refresh;
+mod warm_up;
 
 use std::{sync::Arc, time::Duration};
 
 use askonce_core::{
     answer::Answer,
     cache_control::CacheControl,
+    digest::Digest,
     ids::IntentId,
-    outcome::{Outcome, Reason, Tier},
+    outcome::{Outcome, Purpose, Reason, Tier},
+    question::QuestionKey,
+    scope::{ExactKey, Scope},
 };
 use askonce_store::now;
 
 use self::{
-    fill::Placement,
+    fill::Lead,
     flights::{Landing, Seat},
+    leases::Turn,
+    record::Placement,
 };
 pub(crate) use self::{
     flights::Flights,
     freshness::Freshness,
     lookup::{Found, Hit, Lookup},
-    query::Query,
+    query::{Query, Spare},
+    refresh::Refreshes,
 };
-use crate::{Body, Engine, Error, RequestId, Response, Result, Timings, copies::AnswerCopy};
+use crate::{
+    Body, Engine, Error, RequestId, Response, Result, Timings, copies::AnswerCopy, resident::ResidentKb,
+};
 
-/// How often a question joins another's flight before it goes its own way.
+/// How often a question waits for another's fill before it goes its own way.
 const MOST_WAITS: usize = 3;
 
 impl Engine {
-    pub(crate) async fn answer(&self, query: Query) -> Result<Response> {
-        match self.answer_from_memory(&query) {
-            Some(response) => Ok(response),
-            // Boxed, so that a memory hit does not carry the state of a miss.
-            None => Box::pin(self.answer_from_afar(query, true)).await,
+    pub(crate) async fn answer(&self, mut query: Query) -> Result<Response> {
+        if let Some(response) = self.answer_from_memory(&query) {
+            return Ok(response);
         }
+        query.screen();
+        // Boxed, so that a memory hit does not carry the state of a miss.
+        Box::pin(self.answer_from_afar(query, true)).await
     }
 
     fn answer_from_memory(&self, query: &Query) -> Option<Response> {
@@ -45,81 +59,128 @@ impl Engine {
             return None;
         }
         if let Some(faq) = query.literal() {
-            let outcome = Outcome::new(Tier::Memory, Reason::FaqLiteral);
-            return Some(self.respond(query, outcome, faq.intent, &faq.answer));
+            return Some(self.respond(
+                query,
+                Outcome::new(Tier::Memory, Reason::FaqLiteral),
+                faq.intent,
+                &faq.answer,
+            ));
         }
-        let copy = self.copies.in_memory(query.key()).filter(|copy| query.accepts(copy))?;
+        let copy = self.copies.in_memory(query.key()).filter(|copy| self.may_reuse(query, copy))?;
         self.draw_audit_of_copy(query, &copy);
         Some(self.serve(query, &copy, Tier::Memory, Reason::SameQuestion, Timings::default()))
     }
 
     /// Identical questions under way at once share one lookup, and one fill if it comes to that.
     async fn answer_from_afar(&self, mut query: Query, may_redirect: bool) -> Result<Response> {
-        let mut leader = None;
-        let can_share = query.control == CacheControl::default() && !query.kb.settings.shadow;
-        for _ in 0..if can_share { MOST_WAITS } else { 0 } {
+        let mut lead = Lead::default();
+        let mut shares = query.control == CacheControl::default()
+            && !query.kb.settings.shadow
+            && (query.withheld.is_none() || query.coalesces);
+        for _ in 0..if shares { MOST_WAITS } else { 0 } {
             let flight = match self.flights.board(query.key(), query.kb.stamp()) {
                 Seat::Leader(won) => {
-                    leader = Some(won);
+                    lead.flight = Some(won);
                     break;
                 }
                 Seat::Passenger(flight) => flight,
             };
-            let landing = flight.landing().await;
-            // The knowledge base may have changed during the wait.
-            query.kb = self.fleet.kb(&query.kb.name)?;
+            let landing = flight.landing(query.spare.as_ref()).await;
+            self.bring_up_to_date(&mut query)?;
             match landing {
                 Landing::Shared { copy, tier, reason } if query.accepts(&copy) => {
                     return Ok(self.serve(&query, &copy, tier, reason, Timings::default()));
                 }
-                Landing::Unshared => break,
+                Landing::Unshared => shares = false,
                 Landing::Shared { .. } | Landing::Abandoned => {}
             }
             if let Some(response) = self.answer_from_memory(&query) {
                 return Ok(response);
             }
+            if !shares {
+                break;
+            }
         }
 
-        let Lookup { found, matched, timings } = self.look_up(&query).await;
+        let Lookup { found, matched, timings, was_unanswered } = self.look_up(&query).await;
         let forced = query.forced_to_origin();
         let (reason, placement) = match (found, forced) {
             (Found::Hit(hit), None) => {
                 self.promote_hit(&query, &hit).await;
-                if let Some(leader) = leader {
-                    leader.land(Landing::Shared {
-                        copy: Arc::clone(&hit.copy),
-                        tier: hit.tier,
-                        reason: hit.reason,
-                    });
-                }
+                lead.land(
+                    self,
+                    Landing::Shared { copy: Arc::clone(&hit.copy), tier: hit.tier, reason: hit.reason },
+                )
+                .await;
                 self.draw_audit(&query, &hit, matched);
                 return Ok(self.serve(&query, &hit.copy, hit.tier, hit.reason, timings));
             }
             _ if query.control.only_if_cached => return Err(Error::NotCached),
             (Found::Hit(hit), Some(forced)) => (forced, Placement::Beside { hit, matched }),
             (Found::Void { intent, reason }, _) if intent.question.key() == query.question.key() => {
+                self.leave_spare(&query, &lead, &intent);
                 (reason, Placement::Replacing(intent))
             }
             (Found::Void { intent, reason }, _) => match query.asking(&intent.question) {
                 // The refill asks the canonical question, or one wrong match would overwrite everybody's answer.
-                Some(canonical) if may_redirect && forced.is_none() => {
-                    drop(leader);
+                Some(mut canonical) if may_redirect && forced.is_none() => {
+                    drop(lead);
+                    canonical.screen();
                     let response = Box::pin(self.answer_from_afar(canonical, false)).await?;
                     return Ok(Response { id: self.sign(&query, intent.id), ..response });
                 }
-                _ => (reason, Placement::New { matched, leaving: Some(intent.id) }),
+                _ => (reason, Placement::New { matched, leaving: Some(intent.id), was_unanswered }),
             },
-            (Found::Nothing(reason), _) => (reason, Placement::New { matched, leaving: None }),
+            (Found::Outside(faq), _) => {
+                (Reason::NothingStored, Placement::New { matched, leaving: Some(faq), was_unanswered })
+            }
+            (Found::Nothing(reason), _) => {
+                (reason, Placement::New { matched, leaving: None, was_unanswered })
+            }
         };
-        self.fill(query, forced.unwrap_or(reason), placement, leader, timings).await
+        if shares {
+            match self.take_turn(&query).await {
+                Turn::Ours(lease) => lead.lease = lease,
+                Turn::Served(copy) => {
+                    self.bring_up_to_date(&mut query)?;
+                    if query.accepts(&copy) {
+                        let (tier, reason) = (Tier::Coalesced, Reason::JoinedFill);
+                        lead.land(self, Landing::Shared { copy: Arc::clone(&copy), tier, reason }).await;
+                        return Ok(self.serve(&query, &copy, tier, reason, timings));
+                    }
+                    if may_redirect {
+                        // The knowledge base changed during the wait, so all that was looked up is in doubt.
+                        drop(lead);
+                        return Box::pin(self.answer_from_afar(query, false)).await;
+                    }
+                }
+            }
+        }
+        self.fill(query, forced.unwrap_or(reason), placement, lead, timings).await
+    }
+
+    /// After a wait, during which the knowledge base and its rules may have changed.
+    fn bring_up_to_date(&self, query: &mut Query) -> Result<()> {
+        let current = self.fleet.current(&query.kb).ok_or_else(|| Error::UnknownKb(query.kb.name.clone()))?;
+        if std::mem::replace(&mut query.kb, current).stamp().revision != query.kb.stamp().revision {
+            query.screen();
+        }
+        Ok(())
+    }
+
+    /// A smaller model's answer is reused only for as long as the larger one would not be asked anyway.
+    fn may_reuse(&self, query: &Query, copy: &AnswerCopy) -> bool {
+        let is_sparing =
+            || self.model_for(query).is_some_and(|model| self.is_sparing(&query.kb, &query.payer, model));
+        query.withheld.is_none() && query.accepts(copy) && (!copy.degraded || is_sparing())
     }
 
     /// Copies a hit to the tiers in front of the one that had it.
     async fn promote_hit(&self, query: &Query, hit: &Hit) {
-        match hit.intent {
-            _ if query.control.no_store => {}
-            Some(_) => self.copies.keep(query.key(), &hit.copy).await,
-            None => self.copies.keep_in_memory(query.key(), &hit.copy),
+        match hit.is_copied {
+            _ if query.control.no_store || query.withheld.is_some() => {}
+            false => self.copies.keep(query.key(), &hit.copy).await,
+            true => self.copies.keep_in_memory(query.key(), &hit.copy),
         }
     }
 
@@ -131,16 +192,26 @@ impl Engine {
         reason: Reason,
         timings: Timings,
     ) -> Response {
-        let confidence = copy.by_meaning.as_ref().map(|hit| hit.confidence);
-        let outcome = Outcome { confidence, ..Outcome::new(tier, reason) };
-        Response { age: copy.age(now()), timings, ..self.respond(query, outcome, copy.intent, &copy.answer) }
+        let (now, confidence) = (now(), copy.by_meaning.as_ref().map(|hit| hit.confidence));
+        let outcome = Outcome { tier, reason, confidence, stale: copy.due <= now, degraded: copy.degraded };
+        let response = Response {
+            age: copy.age(now),
+            timings,
+            ..self.respond(query, outcome, copy.intent, &copy.answer)
+        };
+        if outcome.stale {
+            self.refresh_later(query, copy);
+        }
+        response
     }
 
     fn respond(&self, query: &Query, outcome: Outcome, intent: IntentId, answer: &Arc<Answer>) -> Response {
-        self.ledger.count_hit(&query.kb.name, &query.actor, outcome.tier, intent, answer);
+        if query.purpose == Purpose::Answer {
+            self.ledger.hits.count(&query.payer, outcome.tier, intent, answer, query.received.elapsed());
+        }
         Response {
             id: self.sign(query, intent),
-            outcome: Outcome { stale: !self.fleet.has_lease(), ..outcome },
+            outcome: Outcome { stale: outcome.stale || !self.fleet.has_lease(), ..outcome },
             kb_version: query.kb.stamp().version,
             age: Duration::ZERO,
             timings: Timings::default(),
@@ -149,6 +220,16 @@ impl Engine {
     }
 
     fn sign(&self, query: &Query, intent: IntentId) -> RequestId {
+        // Even a private question's digest stays out of logs: a short number could be guessed from it.
+        if query.withheld == Some(Reason::Private) || query.sharing.scope == Scope::CURATED {
+            return self.sign_unstored(&query.kb);
+        }
         RequestId::sign(&self.keys.signing, query.key(), intent)
+    }
+
+    /// For an answer that feedback can do nothing about.
+    pub(crate) fn sign_unstored(&self, kb: &ResidentKb) -> RequestId {
+        let nothing = ExactKey { kb: kb.id, scope: Scope::CURATED, question: QuestionKey(Digest::default()) };
+        RequestId::sign(&self.keys.signing, nothing, IntentId(0))
     }
 }

@@ -2,27 +2,27 @@
 
 use askonce_core::{
     answer::AnswerKind,
-    cache_control::CacheControl,
     chat::ChatBody,
     ids::IntentId,
     matching::{Guard, Standing},
-    names::{Actor, FaqId, KbName},
+    names::{FaqId, KbName},
     outcome::{CacheStatus, Outcome, Reason, Tier},
     question::Question,
     scope::Scope,
 };
 use askonce_providers::JsonObject;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Engine, Envelope, Error, Result,
+    Caller, Engine, Envelope, Error, Result,
     doors::Admitted,
     matcher::Match,
     pipeline::{Found, Lookup, Query},
 };
 
 /// A question as `/v1/ask` takes it, or a whole body of the chat route.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ExplainRequest {
     pub question: Option<Question>,
@@ -31,38 +31,40 @@ pub struct ExplainRequest {
     pub chat: Option<JsonObject>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Explanation {
-    status: CacheStatus,
-    tier: Tier,
-    reason: Reason,
-    scope: Option<Scope>,
+    pub status: CacheStatus,
+    pub tier: Tier,
+    pub reason: Reason,
+    pub scope: Option<Scope>,
     /// In order. The last is the one that would answer.
-    tiers_tried: Vec<Tier>,
-    answer: Option<String>,
-    vote: Option<VoteExplanation>,
+    pub tiers_tried: Vec<Tier>,
+    pub answer: Option<String>,
+    pub vote: Option<VoteExplanation>,
 }
 
-#[derive(Debug, Serialize)]
-struct VoteExplanation {
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct VoteExplanation {
     /// Best first.
-    intents: Vec<VotedIntent>,
-    guard: Option<Guard>,
-    barred: bool,
-    chance_wrong: f32,
-    cut_off: f32,
-    standing: Standing,
+    pub intents: Vec<VotedIntent>,
+    #[schemars(with = "Option<String>")]
+    pub guard: Option<Guard>,
+    pub barred: bool,
+    pub chance_wrong: f32,
+    pub cut_off: f32,
+    #[schemars(with = "String")]
+    pub standing: Standing,
 }
 
-#[derive(Debug, Serialize)]
-struct VotedIntent {
-    id: IntentId,
-    kind: AnswerKind,
-    faq_id: Option<FaqId>,
-    question: Question,
-    vote: f32,
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct VotedIntent {
+    pub id: IntentId,
+    pub kind: AnswerKind,
+    pub faq_id: Option<FaqId>,
+    pub question: Question,
+    pub vote: f32,
     /// Of its nearest phrasing.
-    cosine: f32,
+    pub cosine: f32,
 }
 
 impl Explanation {
@@ -74,19 +76,27 @@ impl Explanation {
 
 impl Engine {
     pub async fn explain(&self, kb: &KbName, request: ExplainRequest) -> Result<Explanation> {
-        let envelope = Envelope { kb: kb.clone(), actor: Actor::gateway(), control: CacheControl::default() };
-        let query = match (request.question, request.chat) {
-            (Some(question), None) => self.admit_question(envelope, question, request.context)?,
-            (None, Some(body)) => match self.admit_chat(&envelope, ChatBody::new(body)?)? {
-                Admitted::Query(query) => query,
-                Admitted::Bypass { reason, .. } => {
+        let (envelope, kb) = (Envelope::new(kb.clone(), Caller::gateway()), self.fleet.kb(kb)?);
+        let mut query = match (request.question, request.chat) {
+            (Some(question), None) => {
+                let (mut context, settings) = (request.context, &kb.settings);
+                let is_named = |name: &String| {
+                    settings.vary_by_context.as_ref().is_none_or(|named| named.contains(name))
+                };
+                context.retain(|name, _| is_named(name) || settings.vary_by_profile.contains(name));
+                Query::of_ask(kb, envelope, question, context)
+            }
+            (None, Some(body)) => match self.admit_chat(&kb, envelope, ChatBody::new(body)?)? {
+                Admitted::Shared(query) => query,
+                Admitted::Bypass(reason, _) => {
                     return Ok(Explanation::new(Outcome::new(Tier::Origin, reason), vec![Tier::Origin]));
                 }
             },
             _ => return Err(Error::invalid("question", "send either `question` or `chat`")),
         };
 
-        let Lookup { found, mut matched, timings } = self.look_up(&query).await;
+        query.screen();
+        let Lookup { found, mut matched, timings, .. } = self.look_up(&query).await;
         let is_hot = self.copies.in_memory(query.key()).is_some_and(|copy| query.accepts(&copy));
         let (outcome, answer) = match found {
             Found::Hit(hit) => {
@@ -100,6 +110,7 @@ impl Engine {
                     Some(hit.copy.answer.text.clone()),
                 )
             }
+            Found::Outside(_) => (Outcome::new(Tier::Origin, Reason::NothingStored), None),
             Found::Void { reason, .. } | Found::Nothing(reason) => (Outcome::new(Tier::Origin, reason), None),
         };
         let mut tiers = vec![];

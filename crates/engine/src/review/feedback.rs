@@ -3,8 +3,6 @@
 use std::sync::Arc;
 
 use askonce_core::{
-    cache_control::CacheControl,
-    chat::ChatBody,
     fence::Change,
     ids::IntentId,
     names::Actor,
@@ -12,30 +10,31 @@ use askonce_core::{
     scope::{ExactKey, Scope},
 };
 use askonce_store::Intent;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Engine, Envelope, Error, RequestId, Result, doors::Admitted, learning::AUDITS_AFTER_CHANGE,
-    origin::Recipe, pipeline::Query, resident::ResidentKb,
+    Caller, Engine, Error, FindingKind, RequestId, Result, learning::AUDITS_AFTER_CHANGE,
+    resident::ResidentKb,
 };
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Deserialize, JsonSchema)]
 pub struct Feedback {
     pub id: RequestId,
     pub verdict: FeedbackVerdict,
-    /// A front end that passes on a customer's thumbs-down must say `visitor`.
+    /// For an operator's key that passes on a customer's thumbs-down. Any other caller is a visitor anyway.
     #[serde(default)]
     pub from: Sender,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum FeedbackVerdict {
     Wrong,
     Right,
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Sender {
     #[default]
@@ -43,12 +42,12 @@ pub enum Sender {
     Visitor,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct FeedbackReceipt {
     pub effect: Effect,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Effect {
     /// The question will never be given that intent's answer again.
@@ -60,26 +59,38 @@ pub enum Effect {
 }
 
 impl Engine {
-    pub async fn feedback(&self, actor: &Actor, feedback: Feedback) -> Result<FeedbackReceipt> {
+    pub async fn feedback(&self, caller: &Caller, feedback: Feedback) -> Result<FeedbackReceipt> {
         let (key, intent) =
             feedback.id.verify(&self.keys.signing).map_err(|fault| Error::invalid("id", fault))?;
         let kb = self.fleet.kb_by_id(key.kb).ok_or(Error::NotFound("knowledge base any more"))?;
+        caller.require_kb(&kb.name)?;
         // Only a request that passed the cache by is signed with the curated scope.
-        let effect = if feedback.verdict == FeedbackVerdict::Right || key.scope == Scope::CURATED {
-            Effect::None
-        } else {
-            // Another instance may have stored the same question first, under an id of its own.
-            let served = match self.db.intent(kb.id, intent).await? {
-                Some(served) => Some(served),
-                None => self.db.intent_of(key).await?,
-            };
-            match (feedback.from, served) {
-                (Sender::Operator, served) => {
-                    self.bar(actor, &kb, key, served.map(|served| served.id)).await?
-                }
-                (Sender::Visitor, Some(served)) => self.audit_on_complaint(actor, kb, key, &served).await?,
-                (Sender::Visitor, None) => Effect::None,
+        if key.scope == Scope::CURATED {
+            return Ok(FeedbackReceipt { effect: Effect::None });
+        }
+        self.protection.database.check()?;
+        // Another instance may have stored the same question first, under an id of its own.
+        let served = match self.db.intent(kb.id, intent).await? {
+            Some(served) => Some(served),
+            None => self.db.intent_of(key).await?,
+        };
+        let question = self.question_behind(key).await?;
+        let kind = match (feedback.verdict, feedback.from) {
+            (FeedbackVerdict::Right, _) => FindingKind::Praise,
+            (FeedbackVerdict::Wrong, Sender::Operator) if caller.is_operator() => FindingKind::Barred,
+            (FeedbackVerdict::Wrong, _) => FindingKind::Complaint,
+        };
+        if let Some(served) = &served {
+            self.note_finding(key, kind, question.as_ref(), served, None).await?;
+        }
+        let effect = match (kind, served) {
+            (FindingKind::Barred, served) => {
+                self.bar(caller.actor(), &kb, key, served.map(|served| served.id)).await?
             }
+            (FindingKind::Complaint, Some(served)) => {
+                self.audit_on_complaint(caller, kb, key, question, &served).await?
+            }
+            _ => Effect::None,
         };
         Ok(FeedbackReceipt { effect })
     }
@@ -115,16 +126,21 @@ impl Engine {
 
     async fn audit_on_complaint(
         &self,
-        actor: &Actor,
+        caller: &Caller,
         kb: Arc<ResidentKb>,
         key: ExactKey,
+        question: Option<Question>,
         served: &Intent,
     ) -> Result<Effect> {
         // An operator wrote that very pair, and no model's answer outranks it.
         if !self.matching.audits || kb.faqs.literal(key.question).is_some_and(|faq| faq.intent == served.id) {
             return Ok(Effect::None);
         }
-        let is_ordered = match self.query_behind(actor, &kb, key).await? {
+        let query = match question {
+            Some(question) => self.query_in_scope(&kb, caller, key.scope, question).await?,
+            None => None,
+        };
+        let is_ordered = match query {
             Some(query) => self.order_audit(&query, served.id),
             None if self.has_origin(&kb) => {
                 // The question is no longer known, so the intent's next live hits stand in for it.
@@ -136,30 +152,16 @@ impl Engine {
         Ok(if is_ordered { Effect::AuditOrdered } else { Effect::None })
     }
 
-    /// The request that `key` stands for, if its question and its scope's recipe are still stored.
-    async fn query_behind(&self, actor: &Actor, kb: &ResidentKb, key: ExactKey) -> Result<Option<Query>> {
-        let promoted =
-            self.copies.in_exact(key).await.and_then(|copy| Some(copy.by_meaning.as_ref()?.question.clone()));
-        let question: Option<Question> = match promoted {
-            Some(question) => Some(question),
-            None => self.db.question(key).await?,
-        };
-        let Some(question) = question else { return Ok(None) };
-        let envelope =
-            Envelope { kb: kb.name.clone(), actor: actor.clone(), control: CacheControl::default() };
-        // A scope that has only ever hit has no row; the plain one of `/v1/ask` needs none.
-        let recipe =
-            self.db.recipe(kb.id, key.scope).await?.unwrap_or(Recipe::Ask { context: Default::default() });
-        let query = match recipe {
-            Recipe::Ask { context } => Some(self.admit_question(envelope, question, context)?),
-            Recipe::Chat { body } => {
-                match self.admit_chat(&envelope, ChatBody::new(body)?.asking(question.text())) {
-                    Ok(Admitted::Query(query)) => Some(query),
-                    Ok(Admitted::Bypass { .. }) | Err(_) => None,
-                }
-            }
-            Recipe::Live => None,
-        };
-        Ok(query.filter(|query| query.key() == key))
+    /// If it is still stored.
+    async fn question_behind(&self, key: ExactKey) -> Result<Option<Question>> {
+        match self
+            .copies
+            .in_exact(key)
+            .await
+            .and_then(|copy| Some(copy.by_meaning.as_ref()?.question.clone()))
+        {
+            Some(question) => Ok(Some(question)),
+            None => Ok(self.db.question(key).await?),
+        }
     }
 }

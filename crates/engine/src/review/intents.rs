@@ -10,17 +10,25 @@ use askonce_core::{
     scope::Scope,
 };
 use askonce_store::Intent;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{Engine, Error, Result, matcher::PROFILED_PHRASINGS, resident::ResidentKb};
 
 const LONGEST_PAGE: u32 = 1_000;
 
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Page {
     pub limit: u32,
     pub offset: u32,
+}
+
+impl Page {
+    pub(crate) fn checked_limit(self) -> Result<u32> {
+        let too_long = || Error::invalid("limit", format!("`limit` may be at most {LONGEST_PAGE}"));
+        (self.limit <= LONGEST_PAGE).then_some(self.limit).ok_or_else(too_long)
+    }
 }
 
 impl Default for Page {
@@ -29,44 +37,44 @@ impl Default for Page {
     }
 }
 
-#[derive(Debug, Serialize)]
-struct IntentView {
-    id: IntentId,
-    kind: AnswerKind,
-    faq_id: Option<FaqId>,
-    scope: Scope,
-    question: Question,
-    answer: String,
-    model: Option<String>,
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct IntentView {
+    pub id: IntentId,
+    pub kind: AnswerKind,
+    pub faq_id: Option<FaqId>,
+    pub scope: Scope,
+    pub question: Question,
+    pub answer: String,
+    pub model: Option<String>,
     /// The answer will be made again when it is next asked for.
-    void: bool,
+    pub void: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct IntentSummary {
     #[serde(flatten)]
-    intent: IntentView,
-    hits: i64,
-    phrasings: i64,
+    pub intent: IntentView,
+    pub hits: i64,
+    pub phrasings: i64,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct IntentDetail {
     #[serde(flatten)]
-    intent: IntentView,
-    phrasings: Vec<PhrasingView>,
+    pub intent: IntentView,
+    pub phrasings: Vec<PhrasingView>,
 }
 
-#[derive(Debug, Serialize)]
-struct PhrasingView {
-    id: PhrasingId,
-    text: Question,
-    curated: bool,
-    canonical: bool,
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct PhrasingView {
+    pub id: PhrasingId,
+    pub text: Question,
+    pub curated: bool,
+    pub canonical: bool,
 }
 
 /// What to change while promoting. By default the FAQ has the intent's canonical question and its answer.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Promotion {
     pub id: Option<FaqId>,
@@ -77,15 +85,18 @@ pub struct Promotion {
 
 impl Engine {
     /// Most served first.
-    pub async fn intents(&self, kb: &KbName, page: Page) -> Result<Vec<IntentSummary>> {
-        if page.limit > LONGEST_PAGE {
-            return Err(Error::invalid("limit", format!("`limit` may be at most {LONGEST_PAGE}")));
-        }
+    pub async fn intents(&self, kb: &KbName, with_faqs: bool, page: Page) -> Result<Vec<IntentSummary>> {
         let kb = self.fleet.kb(kb)?;
         self.flush_ledger().await?;
         let summary =
             |(intent, hits, phrasings)| IntentSummary { intent: self.view(&kb, intent), hits, phrasings };
-        Ok(self.db.intents(kb.id, page.limit, page.offset).await?.into_iter().map(summary).collect())
+        Ok(self
+            .db
+            .intents(kb.id, with_faqs, page.checked_limit()?, page.offset)
+            .await?
+            .into_iter()
+            .map(summary)
+            .collect())
     }
 
     pub async fn intent(&self, kb: &KbName, id: IntentId) -> Result<IntentDetail> {

@@ -2,45 +2,57 @@
 
 use askonce_core::{
     matching::{AuditedRate, Budget, Calibration, Standing},
-    money::Money,
+    money::{Amount, Money},
     names::KbName,
     scope::Scope,
 };
 use askonce_store::Counter;
+use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Engine, Result, resident::ResidentKb, usage::decimal};
+use crate::{Engine, Result, resident::ResidentKb};
 
 const LISTED_SCOPES: usize = 100;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct MatchingReport {
-    budget: Budget,
-    judge: Option<String>,
-    learning_calls_this_hour: i64,
+    #[schemars(with = "f64")]
+    pub budget: Budget,
+    /// Over all scopes.
+    pub audited: Checked,
+    pub judge: Option<String>,
+    pub learning_calls_this_hour: i64,
     /// Those fitted last come first.
-    scopes: Vec<ScopeReport>,
-    shadow: ShadowReport,
+    pub scopes: Vec<ScopeReport>,
+    pub shadow: ShadowReport,
 }
 
-#[derive(Debug, Serialize)]
-struct ScopeReport {
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct ScopeReport {
     /// Null for the fit on the FAQs alone, from which scopes start.
-    scope: Option<Scope>,
-    standing: Standing,
-    cut_off: f32,
-    audit_rate: f32,
+    pub scope: Option<Scope>,
+    #[schemars(with = "String")]
+    pub standing: Standing,
+    pub cut_off: f32,
+    pub audit_rate: f32,
     #[serde(flatten)]
-    audited: Checked,
+    pub audited: Checked,
 }
 
-#[derive(Debug, Serialize)]
-struct Checked {
-    audits: u32,
-    wrong: u32,
-    wrong_share: Option<f32>,
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Checked {
+    pub audits: u32,
+    pub wrong: u32,
+    pub wrong_share: Option<f32>,
     /// The 95% interval of `wrong_share`.
-    interval: (f32, f32),
+    pub interval: (f32, f32),
+}
+
+pub(crate) fn pooled(rates: impl Iterator<Item = AuditedRate>) -> AuditedRate {
+    rates.fold(AuditedRate::default(), |sum, it| AuditedRate {
+        audits: sum.audits + it.audits,
+        wrong: sum.wrong + it.wrong,
+    })
 }
 
 impl From<AuditedRate> for Checked {
@@ -49,17 +61,16 @@ impl From<AuditedRate> for Checked {
     }
 }
 
-#[derive(Debug, Serialize)]
-struct ShadowReport {
-    on: bool,
-    requests: i64,
-    would_hit: i64,
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct ShadowReport {
+    pub on: bool,
+    pub requests: i64,
+    pub would_hit: i64,
     /// What the origin was paid for those.
-    #[serde(serialize_with = "decimal")]
-    would_save: Money,
+    pub would_save: Amount,
     /// Of the hits by meaning.
     #[serde(flatten)]
-    audited: Checked,
+    pub audited: Checked,
 }
 
 impl Engine {
@@ -80,6 +91,7 @@ impl Engine {
             (small(counted(Counter::ShadowJudged).await?), small(counted(Counter::ShadowWrong).await?));
         Ok(MatchingReport {
             budget: self.matching.wrong_answer_budget,
+            audited: pooled(calibrations.iter().map(|(_, it): &(_, Calibration)| it.audited())).into(),
             judge: self.learning.judge().map(str::to_owned),
             learning_calls_this_hour: counted(Counter::LearningCalls)
                 .await?
@@ -89,7 +101,7 @@ impl Engine {
                 on: kb.settings.shadow,
                 requests: counted(Counter::ShadowRequests).await?,
                 would_hit: counted(Counter::ShadowHits).await?,
-                would_save: Money::from_nanos(counted(Counter::ShadowSaved).await?),
+                would_save: Amount(Money::from_nanos(counted(Counter::ShadowSaved).await?)),
                 audited: AuditedRate { audits, wrong }.into(),
             },
         })

@@ -1,15 +1,14 @@
 //! `POST /v1/ask`: the door for front ends that leave retrieval and prompting to the gateway.
 
-use std::time::Instant;
-
 use askonce_core::{
     answer::{Answer, AnswerKind, Source, Suggestion},
-    names::{Action, KbName},
+    names::{Action, ConversationId, CustomerId, KbName},
     outcome::Outcome,
     question::Question,
 };
 use askonce_engine::{AskRequest, Body, Event, JsonObject};
 use axum::response::{IntoResponse, Response};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -18,33 +17,43 @@ use crate::{
     error::ApiError,
     headers,
     json::Json,
+    openapi::Varied,
     sse::{self, Frames},
 };
 
 const MAX_QUESTION_CHARS: usize = 16_000;
 const MAX_CONTEXT_BYTES: usize = 16_000;
 
-/// Other fields are ignored, `conversation_id` and `customer_id` among them.
-#[derive(Deserialize)]
+/// Other fields are ignored.
+#[derive(Deserialize, JsonSchema)]
 pub struct Asked {
     question: String,
     kb: Option<KbName>,
+    conversation_id: Option<ConversationId>,
+    customer_id: Option<CustomerId>,
+    /// Facts of this request, such as the product on the page.
     context: Option<JsonObject>,
     stream: Option<bool>,
 }
 
-pub async fn answer(gateway: Shared, sender: Sender, Json(asked): Json<Asked>) -> Result<Response, ApiError> {
-    let started = Instant::now();
+pub async fn answer(
+    gateway: Shared,
+    sender: Sender,
+    Json(asked): Json<Asked>,
+) -> Result<Varied<Reply<'static>>, ApiError> {
     let stream = asked.stream.unwrap_or(false);
     let request = AskRequest {
         question: question(&asked.question)?,
         context: asked.context.map(context).transpose()?.unwrap_or_default(),
         envelope: sender.envelope(asked.kb)?,
+        customer: asked.customer_id,
+        conversation: asked.conversation_id,
         stream,
     };
-    let kb = request.envelope.kb.clone();
+    let (subject, received) =
+        (gateway.subject(&request.envelope.kb, || Some(asked.question)), request.envelope.received);
     let answered = gateway.engine.ask(request).await;
-    Ok(super::in_kb(kb, answered.map(|it| headers::describe(it, started, |it| render(it, stream)))))
+    Ok(super::about(subject, answered.map(|it| headers::describe(it, received, |it| render(it, stream)))))
 }
 
 fn question(text: &str) -> Result<Question, ApiError> {
@@ -93,8 +102,8 @@ struct Delta<'a> {
     delta: &'a str,
 }
 
-#[derive(Serialize)]
-struct Reply<'a> {
+#[derive(Serialize, JsonSchema)]
+pub struct Reply<'a> {
     id: &'a str,
     answer: &'a str,
     kind: AnswerKind,
@@ -120,7 +129,7 @@ impl Heading {
             kind: *kind,
             kb_version: self.kb_version,
             model: model.as_deref(),
-            degraded: false,
+            degraded: self.outcome.degraded,
             cache: self.outcome,
             sources,
             suggestions,

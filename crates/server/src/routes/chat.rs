@@ -1,6 +1,6 @@
 //! `POST /v1/chat/completions`: OpenAI's door. A provider's answer passes as it came; ours takes its shape.
 
-use std::time::{Instant, SystemTime};
+use std::time::SystemTime;
 
 use askonce_core::chat::ChatBody;
 use askonce_engine::{Body, ChatRequest, Error, Event, JsonObject};
@@ -13,21 +13,38 @@ use crate::{
     error::ApiError,
     headers,
     json::{self, Json},
+    openapi::Varied,
     sse::{self, Frames},
 };
+
+/// OpenAI's request. Fields that are not named here are passed on too.
+#[derive(serde::Deserialize)]
+pub struct ChatCompletionRequest(JsonObject);
+
+askonce_core::schema_of!(ChatCompletionRequest, {
+    "type": "object",
+    "required": ["model", "messages"],
+    "properties": {
+        "model": {"type": "string"},
+        "messages": {"type": "array", "items": {"type": "object", "properties": {"role": {"type": "string"}, "content": {}}}},
+        "stream": {"type": ["boolean", "null"]},
+        "user": {"type": "string"},
+        "askonce": {"type": "object", "properties": {"question": {"type": "string"}, "scope": {"type": "string"}}},
+    },
+});
 
 pub async fn complete(
     gateway: Shared,
     sender: Sender,
-    Json(fields): Json<JsonObject>,
-) -> Result<Response, ApiError> {
-    let started = Instant::now();
+    Json(ChatCompletionRequest(fields)): Json<ChatCompletionRequest>,
+) -> Result<Varied<JsonObject>, ApiError> {
+    let envelope = sender.envelope(None)?;
     let body = ChatBody::new(fields).map_err(Error::from)?;
     let wishes = Wishes::of(&body)?;
-    let envelope = sender.envelope(None)?;
-    let kb = envelope.kb.clone();
+    let subject = gateway.subject(&envelope.kb, || body.said_by_user().last().map(ToString::to_string));
+    let received = envelope.received;
     let answered = gateway.engine.chat(ChatRequest { envelope, body }).await;
-    Ok(super::in_kb(kb, answered.map(|it| headers::describe(it, started, |it| render(it, wishes)))))
+    Ok(super::about(subject, answered.map(|it| headers::describe(it, received, |it| render(it, wishes)))))
 }
 
 /// How the client wants its answer.

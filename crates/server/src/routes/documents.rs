@@ -5,18 +5,29 @@ use askonce_core::{
     names::{DocumentId, KbName},
 };
 use askonce_engine::DocumentSummary;
-use axum::http::StatusCode;
+use axum::response::NoContent;
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{
     Shared,
     envelope::Sender,
     error::ApiError,
-    extract::{Caller, Path, Query},
+    extract::{By, Path, Query, Upload},
     json::{self, Json, JsonResult, List},
 };
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FileQuery {
+    /// The file's name, whose extension says what it is.
+    name: String,
+    /// By default the name without its extension.
+    id: Option<DocumentId>,
+    encoding: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
 pub struct SourceQuery {
     kb: Option<KbName>,
 }
@@ -40,18 +51,32 @@ pub async fn read(gateway: Shared, Path((kb, id)): Path<(KbName, DocumentId)>) -
 
 pub async fn put(
     gateway: Shared,
-    Caller(actor): Caller,
+    By(caller): By,
     Path((kb, id)): Path<(KbName, DocumentId)>,
     Json(document): Json<Document>,
 ) -> JsonResult<DocumentSummary> {
-    Ok(Json(gateway.engine.put_document(&actor, &kb, &id, document).await?))
+    Ok(Json(gateway.engine.put_document(caller.actor(), &kb, &id, document).await?))
+}
+
+pub async fn import(
+    gateway: Shared,
+    By(caller): By,
+    Path(kb): Path<KbName>,
+    Query(FileQuery { name, id, encoding }): Query<FileQuery>,
+    Upload(file): Upload,
+) -> JsonResult<DocumentSummary> {
+    let stem = name.rsplit_once('.').map_or(&*name, |(stem, _)| stem);
+    let id = id.map_or_else(|| stem.parse(), Ok).map_err(|fault| ApiError::invalid("name", fault))?;
+    Ok(Json(
+        gateway.engine.import_document(caller.actor(), &kb, &id, &name, file, encoding.as_deref()).await?,
+    ))
 }
 
 pub async fn delete(
     gateway: Shared,
-    Caller(actor): Caller,
+    By(caller): By,
     Path((kb, id)): Path<(KbName, DocumentId)>,
-) -> Result<StatusCode, ApiError> {
-    gateway.engine.delete_document(&actor, &kb, &id).await?;
-    Ok(StatusCode::NO_CONTENT)
+) -> Result<NoContent, ApiError> {
+    gateway.engine.delete_document(caller.actor(), &kb, &id).await?;
+    Ok(NoContent)
 }

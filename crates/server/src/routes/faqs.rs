@@ -5,51 +5,45 @@ use askonce_core::{
     names::{FaqId, KbName},
 };
 use askonce_engine::{ImportOptions, ImportReport};
-use axum::{
-    http::{StatusCode, header},
-    response::IntoResponse,
-};
+use askonce_files::Format;
+use axum::{http::header, response::NoContent};
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{
     Shared,
     error::ApiError,
-    extract::{Caller, Path, Query, Upload},
-    json::{self, Json, JsonResult, List},
+    extract::{By, Path, Query, Upload},
+    json::{self, Created, Json, JsonResult, List},
+    openapi::Varied,
 };
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 pub struct ExportOptions {
-    #[serde(default)]
-    format: ExportFormat,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum ExportFormat {
-    #[default]
-    Jsonl,
+    /// `csv`, `xlsx` or, by default, `jsonl`.
+    format: Option<String>,
 }
 
 pub async fn import(
     gateway: Shared,
-    Caller(actor): Caller,
+    By(caller): By,
     Path(kb): Path<KbName>,
     Query(options): Query<ImportOptions>,
     Upload(file): Upload,
 ) -> JsonResult<ImportReport> {
-    Ok(Json(gateway.engine.import_faqs(&actor, &kb, file, options).await?))
+    Ok(Json(gateway.engine.import_faqs(caller.actor(), &kb, file, options).await?))
 }
 
 pub async fn export(
     gateway: Shared,
     Path(kb): Path<KbName>,
     Query(options): Query<ExportOptions>,
-) -> Result<impl IntoResponse, ApiError> {
-    let media_type = match options.format {
-        ExportFormat::Jsonl => "application/x-ndjson; charset=utf-8",
-    };
-    Ok(([(header::CONTENT_TYPE, media_type)], gateway.engine.export_faqs(&kb).await?))
+) -> Result<Varied<Faq>, ApiError> {
+    let format = options.format.map_or(Ok(Format::Jsonl), |name| name.parse());
+    let format = format.map_err(|fault| ApiError::invalid("format", fault))?;
+    let name = format!("attachment; filename=\"faqs.{}\"", format.extension());
+    let headers = [(header::CONTENT_TYPE, format.media_type()), (header::CONTENT_DISPOSITION, &name)];
+    Ok(Varied::of((headers, gateway.engine.export_faqs(&kb, format).await?)))
 }
 
 pub async fn list(gateway: Shared, Path(kb): Path<KbName>) -> JsonResult<List<Faq>> {
@@ -58,11 +52,11 @@ pub async fn list(gateway: Shared, Path(kb): Path<KbName>) -> JsonResult<List<Fa
 
 pub async fn create(
     gateway: Shared,
-    Caller(actor): Caller,
+    By(caller): By,
     Path(kb): Path<KbName>,
     Json(faq): Json<Faq>,
-) -> Result<(StatusCode, Json<Faq>), ApiError> {
-    Ok((StatusCode::CREATED, Json(gateway.engine.create_faq(&actor, &kb, faq).await?)))
+) -> Result<Created<Faq>, ApiError> {
+    Ok(Created(gateway.engine.create_faq(caller.actor(), &kb, faq).await?))
 }
 
 pub async fn read(gateway: Shared, Path((kb, id)): Path<(KbName, FaqId)>) -> JsonResult<Faq> {
@@ -71,18 +65,18 @@ pub async fn read(gateway: Shared, Path((kb, id)): Path<(KbName, FaqId)>) -> Jso
 
 pub async fn put(
     gateway: Shared,
-    Caller(actor): Caller,
+    By(caller): By,
     Path((kb, id)): Path<(KbName, FaqId)>,
     Json(faq): Json<Faq>,
 ) -> JsonResult<Faq> {
-    Ok(Json(gateway.engine.put_faq(&actor, &kb, id, faq).await?))
+    Ok(Json(gateway.engine.put_faq(caller.actor(), &kb, id, faq).await?))
 }
 
 pub async fn delete(
     gateway: Shared,
-    Caller(actor): Caller,
+    By(caller): By,
     Path((kb, id)): Path<(KbName, FaqId)>,
-) -> Result<StatusCode, ApiError> {
-    gateway.engine.delete_faq(&actor, &kb, &id).await?;
-    Ok(StatusCode::NO_CONTENT)
+) -> Result<NoContent, ApiError> {
+    gateway.engine.delete_faq(caller.actor(), &kb, &id).await?;
+    Ok(NoContent)
 }

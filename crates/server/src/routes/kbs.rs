@@ -1,44 +1,73 @@
 //! Knowledge bases and their versions.
 
-use askonce_core::names::KbName;
-use askonce_engine::{JsonObject, KbSummary};
-use axum::http::StatusCode;
-use serde::Serialize;
+use askonce_core::{names::KbName, settings::Settings};
+use askonce_engine::{HistoryEntry, JsonObject, KbSummary, Page, Restored};
+use axum::response::NoContent;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     Shared,
     error::ApiError,
-    extract::{Caller, Path},
+    extract::{By, Path, Query},
     json::{self, Json, JsonResult, List},
 };
 
-#[derive(Serialize)]
+/// The engine checks them, as only it knows the models.
+#[derive(Deserialize, JsonSchema)]
+#[schemars(inline)]
+pub struct GivenSettings(#[schemars(with = "Settings")] JsonObject);
+
+#[derive(Serialize, JsonSchema)]
 pub struct Bumped {
     version: i64,
 }
 
-pub async fn list(gateway: Shared) -> JsonResult<List<KbSummary>> {
-    Ok(json::list(gateway.engine.kbs().await?))
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Restoring {
+    revision: i64,
 }
 
-pub async fn read(gateway: Shared, Path(kb): Path<KbName>) -> JsonResult<KbSummary> {
-    Ok(Json(gateway.engine.kb(&kb).await?))
+pub async fn list(gateway: Shared, By(caller): By) -> JsonResult<List<KbSummary>> {
+    Ok(json::list(gateway.engine.kbs(&caller)))
+}
+
+pub async fn read(gateway: Shared, By(caller): By, Path(kb): Path<KbName>) -> JsonResult<KbSummary> {
+    Ok(Json(gateway.engine.kb(&caller, &kb)?))
 }
 
 pub async fn put(
     gateway: Shared,
-    Caller(actor): Caller,
+    By(caller): By,
     Path(kb): Path<KbName>,
-    Json(settings): Json<JsonObject>,
+    Json(settings): Json<GivenSettings>,
 ) -> JsonResult<KbSummary> {
-    Ok(Json(gateway.engine.put_kb(&actor, &kb, settings).await?))
+    Ok(Json(gateway.engine.put_kb(&caller, &kb, settings.0).await?))
 }
 
-pub async fn delete(gateway: Shared, Path(kb): Path<KbName>) -> Result<StatusCode, ApiError> {
+pub async fn delete(gateway: Shared, Path(kb): Path<KbName>) -> Result<NoContent, ApiError> {
     gateway.engine.delete_kb(&kb).await?;
-    Ok(StatusCode::NO_CONTENT)
+    Ok(NoContent)
 }
 
-pub async fn bump(gateway: Shared, Caller(actor): Caller, Path(kb): Path<KbName>) -> JsonResult<Bumped> {
-    Ok(Json(Bumped { version: gateway.engine.bump(&actor, &kb).await? }))
+pub async fn bump(gateway: Shared, By(caller): By, Path(kb): Path<KbName>) -> JsonResult<Bumped> {
+    Ok(Json(Bumped { version: gateway.engine.bump(caller.actor(), &kb).await? }))
+}
+
+pub async fn history(
+    gateway: Shared,
+    Path(kb): Path<KbName>,
+    Query(page): Query<Page>,
+) -> JsonResult<List<HistoryEntry>> {
+    Ok(json::list(gateway.engine.history(&kb, page).await?))
+}
+
+pub async fn restore(
+    gateway: Shared,
+    By(caller): By,
+    Path(kb): Path<KbName>,
+    Json(to): Json<Restoring>,
+) -> JsonResult<Restored> {
+    Ok(Json(gateway.engine.restore(caller.actor(), &kb, to.revision).await?))
 }

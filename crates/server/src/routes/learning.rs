@@ -1,43 +1,18 @@
 //! What the matcher has learned, and the ways to correct it.
 
-use std::{str::FromStr, time::Duration};
-
 use askonce_core::{knowledge::Faq, names::KbName};
 use askonce_engine::{
-    Backlog, Error, ExplainRequest, Explanation, Feedback, FeedbackReceipt, IntentDetail, IntentSummary,
-    MatchingReport, Page, Promotion,
+    ExplainRequest, Explanation, IntentDetail, IntentSummary, MatchingReport, Page, Promotion,
 };
-use axum::http::StatusCode;
-use serde::Deserialize;
+use axum::response::NoContent;
 
+use super::row_id;
 use crate::{
     Shared,
     error::ApiError,
-    extract::{Caller, Path, Query, Upload},
-    json::{self, Json, JsonResult, List},
+    extract::{By, Path, Query},
+    json::{self, Json, JsonResult, List, Optional},
 };
-
-const LONGEST_WAIT: Duration = Duration::from_secs(60);
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct BacklogQuery {
-    #[serde(default, with = "humantime_serde")]
-    wait: Duration,
-}
-
-/// Ids are opaque to clients, so one that cannot be read is one that does not exist.
-fn row_id<Id: FromStr>(text: &str, what: &'static str) -> Result<Id, ApiError> {
-    text.parse().map_err(|_| Error::NotFound(what).into())
-}
-
-pub async fn feedback(
-    gateway: Shared,
-    Caller(actor): Caller,
-    Json(feedback): Json<Feedback>,
-) -> JsonResult<FeedbackReceipt> {
-    Ok(Json(gateway.engine.feedback(&actor, feedback).await?))
-}
 
 pub async fn explain(
     gateway: Shared,
@@ -52,7 +27,7 @@ pub async fn intents(
     Path(kb): Path<KbName>,
     Query(page): Query<Page>,
 ) -> JsonResult<List<IntentSummary>> {
-    Ok(json::list(gateway.engine.intents(&kb, page).await?))
+    Ok(json::list(gateway.engine.intents(&kb, true, page).await?))
 }
 
 pub async fn intent(gateway: Shared, Path((kb, id)): Path<(KbName, String)>) -> JsonResult<IntentDetail> {
@@ -61,28 +36,23 @@ pub async fn intent(gateway: Shared, Path((kb, id)): Path<(KbName, String)>) -> 
 
 pub async fn remove_phrasing(
     gateway: Shared,
-    Caller(actor): Caller,
+    By(caller): By,
     Path((kb, intent, phrasing)): Path<(KbName, String, String)>,
-) -> Result<StatusCode, ApiError> {
+) -> Result<NoContent, ApiError> {
     let (intent, phrasing) = (row_id(&intent, "intent")?, row_id(&phrasing, "phrasing")?);
-    gateway.engine.remove_phrasing(&actor, &kb, intent, phrasing).await?;
-    Ok(StatusCode::NO_CONTENT)
+    gateway.engine.remove_phrasing(caller.actor(), &kb, intent, phrasing).await?;
+    Ok(NoContent)
 }
 
 pub async fn promote(
     gateway: Shared,
-    Caller(actor): Caller,
+    By(caller): By,
     Path((kb, id)): Path<(KbName, String)>,
-    Upload(body): Upload,
+    Optional(promotion): Optional<Promotion>,
 ) -> JsonResult<Faq> {
-    let promotion = if body.trim_ascii().is_empty() { Promotion::default() } else { json::parse(&body)? };
-    Ok(Json(gateway.engine.promote(&actor, &kb, row_id(&id, "intent")?, promotion).await?))
+    Ok(Json(gateway.engine.promote(caller.actor(), &kb, row_id(&id, "intent")?, promotion).await?))
 }
 
 pub async fn report(gateway: Shared, Path(kb): Path<KbName>) -> JsonResult<MatchingReport> {
     Ok(Json(gateway.engine.matching_report(&kb).await?))
-}
-
-pub async fn backlog(gateway: Shared, Query(query): Query<BacklogQuery>) -> Json<Backlog> {
-    Json(gateway.engine.settle(query.wait.min(LONGEST_WAIT)).await)
 }

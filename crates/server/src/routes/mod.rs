@@ -1,66 +1,108 @@
-//! Which path leads where.
+//! Which path leads where, and who may go there.
 
 mod ask;
 mod chat;
+mod customers;
 mod documents;
 mod faqs;
 mod kbs;
+mod keys;
 mod learning;
 mod models;
+mod operating;
+mod review;
 mod usage;
 
-use std::sync::Arc;
+use std::{
+    str::FromStr,
+    sync::{Arc, LazyLock},
+};
 
-use askonce_core::names::KbName;
+use askonce_core::{access::Permission, names::KbName};
+use askonce_engine::Error;
 use axum::{
     Router,
     http::{Method, StatusCode, Uri},
     response::{IntoResponse, Response},
-    routing::{delete, get, post},
 };
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use crate::{Gateway, error::ApiError, json::Json};
+use crate::{Gateway, entrance::Subject, error::ApiError, json::Json, openapi::Varied, table::Table};
 
-pub fn router(gateway: Arc<Gateway>) -> Router {
-    Router::new()
-        .route("/healthz", get(health))
-        .route("/readyz", get(health))
-        .route("/v1/ask", post(ask::answer))
-        .route("/v1/chat/completions", post(chat::complete))
-        .route("/v1/embeddings", post(models::embed))
-        .route("/v1/models", get(models::list))
-        .route("/v1/models/{*id}", get(models::read))
-        .route("/v1/documents/{*id}", get(documents::read_source))
-        .route("/v1/feedback", post(learning::feedback))
-        .route("/admin/kbs", get(kbs::list))
-        .route("/admin/kbs/{kb}", get(kbs::read).put(kbs::put).delete(kbs::delete))
-        .route("/admin/kbs/{kb}/version", post(kbs::bump))
-        .route("/admin/kbs/{kb}/faqs", get(faqs::list).post(faqs::create))
-        .route("/admin/kbs/{kb}/faqs/import", post(faqs::import))
-        .route("/admin/kbs/{kb}/faqs/export", get(faqs::export))
-        .route("/admin/kbs/{kb}/faqs/{id}", get(faqs::read).put(faqs::put).delete(faqs::delete))
-        .route("/admin/kbs/{kb}/documents", get(documents::list))
-        .route(
-            "/admin/kbs/{kb}/documents/{*id}",
-            get(documents::read).put(documents::put).delete(documents::delete),
-        )
-        .route("/admin/kbs/{kb}/explain", post(learning::explain))
-        .route("/admin/kbs/{kb}/intents", get(learning::intents))
-        .route("/admin/kbs/{kb}/intents/{id}", get(learning::intent))
-        .route("/admin/kbs/{kb}/intents/{id}/phrasings/{phrasing}", delete(learning::remove_phrasing))
-        .route("/admin/kbs/{kb}/intents/{id}/promote", post(learning::promote))
-        .route("/admin/kbs/{kb}/matching", get(learning::report))
-        .route("/admin/backlog", get(learning::backlog))
-        .route("/admin/usage", get(usage::report))
-        .method_not_allowed_fallback(wrong_method)
-        .fallback(unknown_route)
-        .with_state(gateway)
+#[rustfmt::skip]
+fn table() -> Table {
+    let [ask, serve, read, edit, reports, configure, monitor, administer] = [
+        Permission::Ask, Permission::Serve, Permission::ReadContent, Permission::EditContent,
+        Permission::ReadReports, Permission::Configure, Permission::Monitor, Permission::Administer,
+    ].map(Some);
+    Table::default()
+        .add("GET /healthz", None, "Whether the process runs", operating::health)
+        .add("GET /readyz", None, "Whether questions can be answered", operating::health)
+        .add("GET /openapi.json", None, "This document", document)
+
+        .add("POST /v1/ask", ask, "Answer a question", ask::answer)
+        .add("POST /v1/feedback", ask, "Say that an answer was right or wrong", review::feedback)
+        .add("POST /v1/chat/completions", serve, "OpenAI's chat route, cached", chat::complete)
+        .add("POST /v1/embeddings", serve, "OpenAI's embeddings route", models::embed)
+        .add("GET /v1/models", serve, "List the models", models::list)
+        .add("GET /v1/models/{*id}", serve, "Read a model", models::read)
+        .add("GET /v1/documents/{*id}", serve, "Read a source", documents::read_source)
+        .add("POST /v1/visitor-tokens", serve, "Mint a token for a browser", keys::mint_token)
+        .add("DELETE /v1/visitor-tokens/{id}", serve, "Revoke a token", keys::revoke_token)
+        .add("GET /admin/kbs/{kb}/customers/{id}", serve, "Read a profile", customers::read)
+        .add("PUT /admin/kbs/{kb}/customers/{id}", serve, "Save a profile", customers::put)
+        .add("DELETE /admin/kbs/{kb}/customers/{id}", serve, "Forget a customer", customers::delete)
+
+        .add("GET /admin/kbs", read, "List the knowledge bases", kbs::list)
+        .add("GET /admin/kbs/{kb}", read, "Read a knowledge base", kbs::read)
+        .add("PUT /admin/kbs/{kb}", configure, "Create one, or replace its settings", kbs::put)
+        .add("DELETE /admin/kbs/{kb}", configure, "Delete one with all that it holds", kbs::delete)
+        .add("POST /admin/kbs/{kb}/version", edit, "Void every generated answer", kbs::bump)
+        .add("GET /admin/kbs/{kb}/versions", read, "List who changed what", kbs::history)
+        .add("POST /admin/kbs/{kb}/restore", edit, "Restore an earlier revision's content", kbs::restore)
+        .add("POST /admin/kbs/{kb}/purge", edit, "Void one question's or intent's answer", review::purge)
+
+        .add("GET /admin/kbs/{kb}/faqs", read, "List the FAQs", faqs::list)
+        .add("POST /admin/kbs/{kb}/faqs", edit, "Create an FAQ", faqs::create)
+        .add("POST /admin/kbs/{kb}/faqs/import", edit, "Import a file of FAQs", faqs::import)
+        .add("GET /admin/kbs/{kb}/faqs/export", read, "Export the FAQs", faqs::export)
+        .add("GET /admin/kbs/{kb}/faqs/{id}", read, "Read an FAQ", faqs::read)
+        .add("PUT /admin/kbs/{kb}/faqs/{id}", edit, "Save an FAQ", faqs::put)
+        .add("DELETE /admin/kbs/{kb}/faqs/{id}", edit, "Delete an FAQ", faqs::delete)
+        .add("GET /admin/kbs/{kb}/documents", read, "List the documents", documents::list)
+        .add("POST /admin/kbs/{kb}/documents", edit, "Import a file as a document", documents::import)
+        .add("GET /admin/kbs/{kb}/documents/{*id}", read, "Read a document", documents::read)
+        .add("PUT /admin/kbs/{kb}/documents/{*id}", edit, "Save a document", documents::put)
+        .add("DELETE /admin/kbs/{kb}/documents/{*id}", edit, "Delete a document", documents::delete)
+
+        .add("POST /admin/kbs/{kb}/explain", read, "Say why a question would hit or miss", learning::explain)
+        .add("GET /admin/kbs/{kb}/intents", read, "List the intents, most served first", learning::intents)
+        .add("GET /admin/kbs/{kb}/intents/{id}", read, "Read an intent", learning::intent)
+        .add("DELETE /admin/kbs/{kb}/intents/{id}/phrasings/{phrasing}", edit, "Unlearn a phrasing", learning::remove_phrasing)
+        .add("POST /admin/kbs/{kb}/intents/{id}/promote", edit, "Make an intent an FAQ", learning::promote)
+        .add("GET /admin/kbs/{kb}/matching", read, "Report on audits and shadow mode", learning::report)
+        .add("GET /admin/kbs/{kb}/unanswered", read, "List unanswered questions in groups", review::unanswered)
+        .add("DELETE /admin/kbs/{kb}/unanswered/{id}", edit, "Dismiss a group", review::dismiss)
+        .add("GET /admin/kbs/{kb}/findings", read, "List failed audits and feedback", review::findings)
+
+        .add("GET /admin/usage", reports, "Report spend and savings", usage::report)
+        .add("GET /admin/keys", administer, "List the keys", keys::list)
+        .add("POST /admin/keys", administer, "Make a key, which is shown once", keys::create)
+        .add("PUT /admin/keys/{name}", administer, "Change what a key may do", keys::change)
+        .add("DELETE /admin/keys/{name}", administer, "Revoke a key and its tokens", keys::revoke)
+        .add("GET /admin/states", monitor, "Read the breakers, tiers and budgets", operating::states)
+        .add("PUT /admin/states", administer, "Force a state on the fleet, or lift it", operating::force)
+        .add("GET /admin/backlog", monitor, "Count or await background work", operating::backlog)
+        .add("GET /metrics", monitor, "Prometheus metrics", operating::metrics)
 }
 
-/// Nothing is served before the engine has started, so a gateway that answers is also ready.
-async fn health() -> Json<Value> {
-    Json(json!({"status": "ok"}))
+pub fn router(gateway: Arc<Gateway>) -> Router {
+    table().router.method_not_allowed_fallback(wrong_method).fallback(unknown_route).with_state(gateway)
+}
+
+async fn document() -> Json<&'static Value> {
+    static DOCUMENT: LazyLock<Value> = LazyLock::new(|| table().document.finish());
+    Json(&DOCUMENT)
 }
 
 async fn unknown_route(method: Method, uri: Uri) -> ApiError {
@@ -76,9 +118,39 @@ async fn wrong_method(method: Method, uri: Uri) -> ApiError {
     ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", message)
 }
 
-/// Names the knowledge base in the request's log line, whether or not the engine answered.
-fn in_kb(kb: KbName, result: Result<Response, askonce_engine::Error>) -> Response {
+/// Ids are opaque to clients, so one that cannot be read is one that does not exist.
+fn row_id<Id: FromStr>(text: &str, what: &'static str) -> Result<Id, ApiError> {
+    text.parse().map_err(|_| Error::NotFound(what).into())
+}
+
+impl Gateway {
+    fn subject(&self, kb: &KbName, question: impl FnOnce() -> Option<String>) -> Subject {
+        let question = self.config.log_questions.then(question).flatten();
+        Subject { kb: kb.clone(), question: question.and_then(|text| self.engine.masked(kb, &text)) }
+    }
+}
+
+/// Names the subject in the request's log line, whether or not the engine answered.
+fn about<T>(subject: Subject, result: Result<Response, Error>) -> Varied<T> {
     let mut response = result.unwrap_or_else(|error| ApiError::from(error).into_response());
-    response.extensions_mut().insert(kb);
-    response
+    response.extensions_mut().insert(subject);
+    Varied::of(response)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{env, fs};
+
+    #[test]
+    fn the_openapi_document_is_the_one_that_is_committed() {
+        let file = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/openapi.json");
+        let document = format!("{:#}\n", super::table().document.finish());
+        if env::var_os("UPDATE_SNAPSHOTS").is_some() {
+            fs::write(file, &document).unwrap();
+        }
+        assert!(
+            fs::read_to_string(file).unwrap() == document,
+            "check the change, then run with UPDATE_SNAPSHOTS=1"
+        );
+    }
 }

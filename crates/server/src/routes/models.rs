@@ -1,7 +1,7 @@
 //! The rest of what an OpenAI client expects: the list of models, and embeddings.
 
-use askonce_engine::{Envelope, Error, JsonObject};
-use axum::response::Response;
+use askonce_engine::{Error, JsonObject};
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
@@ -10,9 +10,10 @@ use crate::{
     error::ApiError,
     extract::Path,
     json::{self, Json, JsonResult},
+    openapi::Varied,
 };
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Model {
     id: String,
     object: &'static str,
@@ -20,7 +21,7 @@ pub struct Model {
     owned_by: &'static str,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 pub struct Models {
     object: &'static str,
     data: Vec<Model>,
@@ -30,8 +31,8 @@ fn model(id: String) -> Model {
     Model { id, object: "model", created: 0, owned_by: "askonce" }
 }
 
-pub async fn list(gateway: Shared) -> Json<Models> {
-    Json(Models { object: "list", data: gateway.engine.models().into_iter().map(model).collect() })
+pub async fn list(gateway: Shared) -> JsonResult<Models> {
+    Ok(Json(Models { object: "list", data: gateway.engine.models().into_iter().map(model).collect() }))
 }
 
 pub async fn read(gateway: Shared, Path(id): Path<String>) -> JsonResult<Model> {
@@ -46,7 +47,8 @@ pub async fn embed(
     gateway: Shared,
     sender: Sender,
     Json(body): Json<JsonObject>,
-) -> Result<Response, ApiError> {
-    let Envelope { actor, kb, .. } = sender.envelope(None)?;
-    Ok(super::in_kb(kb.clone(), gateway.engine.embeddings(actor, kb, body).await.map(json::encoded)))
+) -> Result<Varied<JsonObject>, ApiError> {
+    let envelope = sender.envelope(None)?;
+    let subject = gateway.subject(&envelope.kb, || None);
+    Ok(super::about(subject, gateway.engine.embeddings(envelope, body).await.map(json::encoded)))
 }

@@ -12,13 +12,16 @@ use sqlx::{
 use tokio::time::timeout;
 
 pub(crate) use self::values::{FromRow, Json, Row, Value};
-use crate::Result;
+use crate::{Result, StoreError};
 
 /// No statement may take longer. Questions wait far less, under a deadline of their own.
 pub(crate) const STATEMENT_DEADLINE: Duration = Duration::from_secs(60);
 
+/// For beginning and committing, which take a healthy PostgreSQL no time.
+const HANDSHAKE_DEADLINE: Duration = Duration::from_secs(5);
+
 /// Rows in one multi-row statement. SQLite's cost for numbered parameters grows with their square.
-const BATCH_ROWS: usize = 100;
+pub(crate) const BATCH_ROWS: usize = 100;
 
 pub(crate) struct Statement {
     text: Cow<'static, str>,
@@ -92,7 +95,7 @@ impl Link<'_> {
     pub async fn begin(self) -> Result<Link<'static>> {
         Ok(match self {
             Self::Postgres(pool) => {
-                Link::PostgresTransaction(timeout(STATEMENT_DEADLINE, pool.begin()).await??)
+                Link::PostgresTransaction(timeout(HANDSHAKE_DEADLINE, pool.begin()).await??)
             }
             Self::Sqlite(pool) => Link::SqliteTransaction(timeout(STATEMENT_DEADLINE, pool.begin()).await??),
             Self::PostgresTransaction(open) => Link::PostgresTransaction(open),
@@ -101,12 +104,15 @@ impl Link<'_> {
     }
 
     pub async fn commit(self) -> Result<()> {
-        match self {
-            Self::PostgresTransaction(open) => timeout(STATEMENT_DEADLINE, open.commit()).await??,
-            Self::SqliteTransaction(open) => timeout(STATEMENT_DEADLINE, open.commit()).await??,
-            Self::Postgres(_) | Self::Sqlite(_) => {}
-        }
-        Ok(())
+        let committed = async {
+            match self {
+                Self::PostgresTransaction(open) => timeout(HANDSHAKE_DEADLINE, open.commit()).await??,
+                Self::SqliteTransaction(open) => timeout(STATEMENT_DEADLINE, open.commit()).await??,
+                Self::Postgres(_) | Self::Sqlite(_) => {}
+            }
+            Ok(())
+        };
+        committed.await.map_err(|cause| StoreError::OutcomeUnknown(Box::new(cause)))
     }
 
     pub fn is_postgres(&self) -> bool {

@@ -2,10 +2,11 @@
 
 use askonce_core::{
     digest::Digest,
-    ids::{CallId, InstanceId, IntentId, KbId, PassageId, PhrasingId},
+    ids::{CallId, InstanceId, IntentId, KbId, KeyId, PassageId, PhrasingId, TokenId},
     money::Money,
-    names::{Actor, DocumentId, FaqId, KbName},
+    names::{Actor, CustomerKey, DocumentId, FaqId, KbName},
     question::{Question, QuestionKey},
+    refresh::Doublings,
     scope::Scope,
     time::Moment,
     vector::Vector,
@@ -22,7 +23,7 @@ pub(crate) enum Value {
     Integer(Option<i64>),
     Boolean(bool),
     Text(Option<String>),
-    Bytes(Vec<u8>),
+    Bytes(Option<Vec<u8>>),
     Vector(Vector),
 }
 
@@ -46,7 +47,8 @@ parameters! {
     bool => |value| Self::Boolean(value),
     &str => |value| Self::Text(Some(value.to_owned())),
     Option<&str> => |value| Self::Text(value.map(str::to_owned)),
-    &[u8] => |value| Self::Bytes(value.to_vec()),
+    &[u8] => |value| Self::Bytes(Some(value.to_vec())),
+    Option<CustomerKey> => |value| Self::Bytes(value.map(|key| key.0.0.to_vec())),
     &Vector => |value| Self::Vector(value.clone()),
     &Question => |value| value.text().into(),
     Digest => |value| value.0.as_slice().into(),
@@ -134,7 +136,21 @@ macro_rules! wrappers {
         columns! { $wrapper => |row| row.take().map($wrapper), }
     )*};
 }
-wrappers!(KbId, IntentId, PhrasingId, PassageId, CallId, InstanceId, Moment, Scope, QuestionKey);
+wrappers!(
+    KbId,
+    IntentId,
+    PhrasingId,
+    PassageId,
+    CallId,
+    InstanceId,
+    KeyId,
+    TokenId,
+    Moment,
+    Scope,
+    QuestionKey,
+    CustomerKey,
+    Doublings
+);
 
 macro_rules! names {
     ($($name:ident),*) => {$(

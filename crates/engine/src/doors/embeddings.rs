@@ -1,17 +1,13 @@
 //! `/v1/embeddings` and `/v1/models`: forwarded to a configured model, or answered by the cache's own embedder.
 
-use askonce_core::{
-    names::{Actor, KbName},
-    outcome::Purpose,
-    vector::Vector,
-};
+use askonce_core::{outcome::Purpose, vector::Vector};
 use askonce_embed::Priority;
-use askonce_providers::JsonObject;
+use askonce_providers::{JsonObject, traced};
 use base64::{Engine as _, engine::general_purpose::STANDARD};
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::{Engine, Error, Result, ledger::Payer};
+use crate::{Engine, Envelope, Error, Result, ledger::Payer};
 
 /// As many as OpenAI takes.
 const MOST_INPUTS: usize = 2048;
@@ -24,9 +20,10 @@ impl Engine {
     }
 
     /// OpenAI's JSON, ready to send.
-    pub async fn embeddings(&self, actor: Actor, kb: KbName, body: JsonObject) -> Result<Bytes> {
-        self.fleet.kb(&kb)?;
-        let payer = Payer { kb, actor, request: None };
+    pub async fn embeddings(&self, envelope: Envelope, body: JsonObject) -> Result<Bytes> {
+        self.open_kb(&envelope)?;
+        let payer = Payer { trace: envelope.trace, ..Payer::new(&envelope.kb, &envelope.caller) };
+        self.count_miss(&payer.caller).await?;
         let name = body
             .get("model")
             .and_then(Value::as_str)
@@ -35,13 +32,18 @@ impl Engine {
             if name != self.embeddings.embedder.model() {
                 return Err(Error::UnknownModel(name.to_owned()));
             }
+            if self.embeddings.embedder.is_remote() {
+                self.pressure(&payer).await?;
+            }
             return self.embed_for_client(&payer, &body).await;
         };
+        self.pressure(&payer).await?;
         let engine = self.clone();
         let call = self.fills.spawn(async move {
             let entry = payer.open(Purpose::ClientEmbed, model.name(), model.prices());
-            let embedded = model.embeddings(body).await;
-            engine.ledger.settle(entry, embedded.as_ref().map(|embedded| embedded.tokens));
+            let embedded = traced(entry.traceparent(), model.embeddings(body)).await;
+            engine.settle_entry(entry, embedded.as_ref().map(|embedded| embedded.tokens));
+            engine.publish_spend(&payer).await;
             Ok(embedded?.body)
         });
         call.await.unwrap_or(Err(Error::Interrupted))

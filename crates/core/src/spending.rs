@@ -1,0 +1,70 @@
+//! Limits on what a knowledge base or a key may spend.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::money::{Amount, Money};
+
+/// In the currency of the prices. Days and months are those of the gateway's time zone.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct SpendingLimits {
+    /// From here on, misses go to the smaller model.
+    pub daily_soft: Option<Amount>,
+    /// From here on, only the cache answers.
+    pub daily_hard: Option<Amount>,
+    pub monthly_soft: Option<Amount>,
+    pub monthly_hard: Option<Amount>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Spent {
+    pub today: Money,
+    pub this_month: Money,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Headroom {
+    Within,
+    PastSoft,
+    PastHard,
+}
+
+impl SpendingLimits {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn headroom(&self, spent: Spent) -> Headroom {
+        let reaches = |daily: Option<Amount>, monthly: Option<Amount>| {
+            daily.is_some_and(|limit| spent.today >= limit.0)
+                || monthly.is_some_and(|limit| spent.this_month >= limit.0)
+        };
+        if reaches(self.daily_hard, self.monthly_hard) {
+            Headroom::PastHard
+        } else if reaches(self.daily_soft, self.monthly_soft) {
+            Headroom::PastSoft
+        } else {
+            Headroom::Within
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_strictest_limit_that_is_reached_counts() {
+        let limits: SpendingLimits =
+            serde_json::from_str(r#"{"daily_soft": 1, "monthly_hard": "2.5"}"#).unwrap();
+        let at = |today, month| {
+            limits.headroom(Spent { today: Money::from_nanos(today), this_month: Money::from_nanos(month) })
+        };
+        assert_eq!(at(999_999_999, 2_499_999_999), Headroom::Within);
+        assert_eq!(at(1_000_000_000, 0), Headroom::PastSoft);
+        assert_eq!(at(0, 2_500_000_000), Headroom::PastHard);
+        assert!(serde_json::from_str::<SpendingLimits>(r#"{"daily_hard": "-1"}"#).is_err());
+    }
+}

@@ -1,0 +1,138 @@
+//! Visitors' tokens and the console's sessions. They are signed, so only a revoked one needs a row.
+
+use std::{sync::Arc, time::Duration};
+
+use askonce_core::{
+    ids::{KbId, KeyId, TokenId},
+    names::{CustomerId, KbName},
+    time::{Moment, Span},
+};
+use askonce_providers::JsonObject;
+use askonce_store::{now, random_id};
+use base64::{Engine as _, engine::general_purpose::URL_SAFE_NO_PAD};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Caller, Key};
+use crate::{Engine, Error, Result, ledger::Time};
+
+const PREFIX: &str = "vt-";
+const USUAL_LIFE: Duration = Duration::from_secs(3600);
+const LONGEST_LIFE: Duration = Duration::from_secs(24 * 3600);
+const SESSION_LIFE: Duration = Duration::from_secs(12 * 3600);
+const LARGEST_CONTEXT: usize = 2_000;
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct TokenRequest {
+    pub kb: Option<KbName>,
+    pub customer_id: Option<CustomerId>,
+    /// Facts that go with each of the visitor's questions, and that the visitor cannot change.
+    pub context: JsonObject,
+    /// An hour if absent, and a day at most.
+    pub ttl: Option<Span>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct VisitorToken {
+    pub token: String,
+    /// What revokes it.
+    pub id: TokenId,
+    pub expires_at: Time,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Visitor {
+    pub token: TokenId,
+    pub kb: KbName,
+    kb_id: KbId,
+    pub customer: Option<CustomerId>,
+    pub context: JsonObject,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Claims {
+    key: KeyId,
+    expires: Moment,
+    holder: Holder,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Holder {
+    Visitor(Visitor),
+    Session(TokenId),
+}
+
+impl Engine {
+    pub fn mint_token(&self, caller: &Caller, request: TokenRequest) -> Result<VisitorToken> {
+        let TokenRequest { kb, customer_id: customer, context, ttl } = request;
+        let (kb, life) = (kb.unwrap_or_default(), ttl.map_or(USUAL_LIFE, |ttl| ttl.0));
+        caller.require_kb(&kb)?;
+        if life.is_zero() || life > LONGEST_LIFE {
+            return Err(Error::invalid("ttl", "`ttl` must be longer than zero and at most 24h"));
+        }
+        if serde_json::json!(context).to_string().len() > LARGEST_CONTEXT {
+            return Err(Error::invalid(
+                "context",
+                format!("a token's `context` may have at most {LARGEST_CONTEXT} bytes"),
+            ));
+        }
+        let (id, expires) = (TokenId(random_id()), now() + life);
+        let holder =
+            Holder::Visitor(Visitor { token: id, kb_id: self.fleet.kb(&kb)?.id, kb, customer, context });
+        Ok(VisitorToken { token: self.seal(&caller.key, expires, holder), id, expires_at: expires.into() })
+    }
+
+    /// Whoever knows a token's id has seen the token. No token outlives its row in the deny-list.
+    pub async fn revoke_token(&self, id: TokenId) -> Result<()> {
+        self.change_controls(|engine| async move { engine.db.revoke_token(id, now() + LONGEST_LIFE).await })
+            .await
+            .map(drop)
+    }
+
+    /// For a cookie. It opens only the console, and only while `caller`'s key stands.
+    pub fn open_session(&self, caller: &Caller) -> String {
+        self.seal(&caller.key, now() + SESSION_LIFE, Holder::Session(TokenId(random_id())))
+    }
+
+    pub fn session(&self, cookie: &str) -> Option<(Caller, TokenId)> {
+        match self.unseal(cookie)? {
+            (key, Holder::Session(id)) if !self.keys.is_revoked(id) => {
+                Some((Caller { key, visitor: None }, id))
+            }
+            _ => None,
+        }
+    }
+
+    /// What a session's forms must send back, and another site cannot know.
+    pub fn form_secret(&self, session: TokenId) -> blake3::Hash {
+        blake3::keyed_hash(&self.keys.tokens, format!("form {session}").as_bytes())
+    }
+
+    pub(super) fn visitor(&self, token: &str) -> Option<Caller> {
+        let (key, Holder::Visitor(visitor)) = self.unseal(token)? else { return None };
+        let stands =
+            !self.keys.is_revoked(visitor.token) && self.fleet.kb(&visitor.kb).ok()?.id == visitor.kb_id;
+        stands.then(|| Caller { key, visitor: Some(Arc::new(visitor)) })
+    }
+
+    fn seal(&self, key: &Key, expires: Moment, holder: Holder) -> String {
+        let claims = serde_json::json!(Claims { key: key.id, expires, holder }).to_string();
+        let signature = self.signature(key, claims.as_bytes());
+        [PREFIX, &URL_SAFE_NO_PAD.encode([signature.as_bytes(), claims.as_bytes()].concat())].concat()
+    }
+
+    fn unseal(&self, token: &str) -> Option<(Arc<Key>, Holder)> {
+        let bytes = URL_SAFE_NO_PAD.decode(token.strip_prefix(PREFIX)?).ok()?;
+        let (signature, signed) = bytes.split_first_chunk::<32>()?;
+        let claims: Claims = serde_json::from_slice(signed).ok()?;
+        let key = self.keys.by_id(claims.key)?;
+        (self.signature(&key, signed) == *signature && now() < claims.expires).then_some((key, claims.holder))
+    }
+
+    /// Covers the key's hash, so that a new admin key ends what the old one made.
+    fn signature(&self, key: &Key, claims: &[u8]) -> blake3::Hash {
+        blake3::Hasher::new_keyed(&self.keys.tokens).update(key.hash.as_bytes()).update(claims).finalize()
+    }
+}

@@ -1,0 +1,66 @@
+//! Counts hits in memory, and adds them to the roll-ups every few seconds.
+
+use std::{collections::HashMap, sync::Arc, time::Duration};
+
+use askonce_core::{
+    answer::{Answer, AnswerKind},
+    ids::IntentId,
+    outcome::Tier,
+};
+use askonce_store::{HitCount, HitGroup, StoreError, now};
+use parking_lot::Mutex;
+
+use super::Payer;
+use crate::Engine;
+
+/// Past this, while the database is away, further intents' hits go uncounted.
+const MOST_INTENTS: usize = 100_000;
+
+#[derive(Default)]
+pub(crate) struct Hits(Mutex<Counts>);
+
+#[derive(Default)]
+struct Counts {
+    groups: HashMap<HitGroup, HitCount>,
+    intents: HashMap<IntentId, i64>,
+    no_answers: HashMap<IntentId, i64>,
+}
+
+impl Hits {
+    pub fn count(&self, payer: &Payer, tier: Tier, intent: IntentId, answer: &Arc<Answer>, took: Duration) {
+        let (kb, actor) = (payer.kb.clone(), payer.caller.actor().clone());
+        let group = HitGroup { kb, actor, model: answer.model.clone().unwrap_or_default(), tier };
+        let mut counts = self.0.lock();
+        let count = counts.groups.entry(group).or_default();
+        count.hits += 1;
+        count.curated_hits += i64::from(answer.kind == AnswerKind::Curated);
+        count.avoided += answer.cost;
+        count.micros += took.as_micros() as i64;
+        let each =
+            if answer.kind == AnswerKind::NoAnswer { &mut counts.no_answers } else { &mut counts.intents };
+        if each.len() < MOST_INTENTS {
+            *each.entry(intent).or_default() += 1;
+        }
+    }
+
+    /// Those that the database has not heard of yet.
+    pub fn unwritten(&self, intent: IntentId) -> u64 {
+        self.0.lock().intents.get(&intent).map_or(0, |hits| hits.unsigned_abs())
+    }
+
+    pub fn forget(&self, intent: IntentId) {
+        self.0.lock().intents.remove(&intent);
+    }
+}
+
+impl Engine {
+    /// Counts whose write fails are dropped: to add them twice would overstate the saving.
+    pub(super) async fn write_hits(&self) -> Result<(), StoreError> {
+        let _writing = self.ledger.writing.lock().await;
+        self.protection.database.check()?;
+        let Counts { groups, intents, no_answers } = std::mem::take(&mut *self.ledger.hits.0.lock());
+        self.db.count_hits(now(), groups.into_iter().collect()).await?;
+        self.db.count_intent_hits(intents.into_iter().collect()).await?;
+        self.db.count_unanswered(&no_answers.into_iter().collect::<Vec<_>>()).await
+    }
+}

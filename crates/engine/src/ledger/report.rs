@@ -1,0 +1,184 @@
+//! The cost report: what providers were paid, and what the cache saved net of its own spend.
+
+use std::collections::{BTreeMap, HashMap};
+
+use askonce_core::{
+    money::{Amount, Money},
+    names::KbName,
+    outcome::Purpose,
+    time::Moment,
+};
+use askonce_files::spreadsheet::{CsvWriter, escape_cell};
+use askonce_store::{UsageFilter, UsageSlice};
+use jiff::tz::TimeZone;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::calendar::zoned;
+use crate::{Caller, Engine, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Dimension {
+    Day,
+    Hour,
+    Model,
+    Kb,
+    Key,
+    Purpose,
+    Tier,
+}
+
+#[derive(Clone, Debug)]
+pub struct UsageQuery {
+    pub from: Option<Moment>,
+    pub to: Option<Moment>,
+    pub kb: Option<KbName>,
+    pub group_by: Vec<Dimension>,
+    pub zone: TimeZone,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct UsageReport {
+    pub currency: String,
+    pub total: UsageFigures,
+    pub rows: Vec<UsageRow>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct UsageRow {
+    // First, so that reading a row leaves the map only what these fields have not taken.
+    #[serde(flatten)]
+    pub figures: UsageFigures,
+    /// The value of each dimension that was grouped by.
+    #[serde(flatten)]
+    #[schemars(skip)]
+    pub group: BTreeMap<Dimension, String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+pub struct UsageFigures {
+    pub calls: i64,
+    pub failed_calls: i64,
+    /// Calls to a model with no price. They are missing from `cost`, not free.
+    pub unpriced_calls: i64,
+    /// Calls whose tokens the provider did not report.
+    pub estimated_calls: i64,
+    pub input_tokens: i64,
+    /// Part of `input_tokens`.
+    pub cached_input_tokens: i64,
+    pub output_tokens: i64,
+    /// Part of `output_tokens`.
+    pub reasoning_tokens: i64,
+    pub cost: Amount,
+    pub hits: i64,
+    /// What the hits would have cost at the origin.
+    pub avoided: Amount,
+    /// `avoided`, less what refreshes, audits, judging, rewriting and embedding cost.
+    #[serde(deserialize_with = "Amount::signed")]
+    pub saved: Amount,
+    /// The time that the calls and the hits took together.
+    pub latency_ms: i64,
+}
+
+impl UsageReport {
+    /// A row for each group, or the total if there are no dimensions.
+    pub fn to_csv(&self, dimensions: &[Dimension]) -> Vec<u8> {
+        let text = |value: Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+        let fields =
+            |figures: &UsageFigures| json!(figures).as_object().cloned().unwrap_or_default().into_iter();
+        let names =
+            dimensions.iter().map(|it| text(json!(it))).chain(fields(&self.total).map(|(name, _)| name));
+        let mut file = CsvWriter::new(names.chain(["currency".to_owned()]));
+        for UsageRow { figures, group } in &self.rows {
+            let texts = dimensions.iter().map(|it| escape_cell(&group[it]).into_owned());
+            let numbers = fields(figures).map(|(_, value)| text(value));
+            file.escaped_row(texts.chain(numbers).chain([escape_cell(&self.currency).into_owned()]));
+        }
+        file.finish()
+    }
+}
+
+impl UsageFigures {
+    /// `faq_worth` is what each hit on an FAQ avoided.
+    fn add(&mut self, slice: &UsageSlice, faq_worth: Money) {
+        let UsageSlice { spend, hits, .. } = slice;
+        let avoided = hits.avoided + Money::from_nanos(faq_worth.nanos().saturating_mul(hits.curated_hits));
+        let is_overhead =
+            Purpose::from_word(&slice.purpose).is_some_and(|it| Purpose::OVERHEAD.contains(&it));
+        self.calls += spend.calls;
+        self.failed_calls += spend.failed_calls;
+        self.unpriced_calls += spend.unpriced_calls;
+        self.estimated_calls += spend.estimated_calls;
+        self.input_tokens += spend.input_tokens;
+        self.cached_input_tokens += spend.cached_input_tokens;
+        self.output_tokens += spend.output_tokens;
+        self.reasoning_tokens += spend.reasoning_tokens;
+        self.cost.0 += spend.cost;
+        self.hits += hits.hits;
+        self.avoided.0 += avoided;
+        self.saved.0 += if is_overhead { avoided - spend.cost } else { avoided };
+        self.latency_ms += spend.latency_ms + hits.micros / 1000;
+    }
+}
+
+impl Dimension {
+    fn of(self, slice: &UsageSlice, zone: &TimeZone) -> String {
+        match self {
+            Self::Day => zoned(slice.at, zone).date().to_string(),
+            Self::Hour => zoned(slice.at, zone).strftime("%Y-%m-%dT%H:00%:z").to_string(),
+            Self::Model => slice.model.clone(),
+            Self::Kb => slice.kb.to_string(),
+            Self::Key => slice.key.to_string(),
+            Self::Purpose => slice.purpose.clone(),
+            Self::Tier => slice.tier.clone(),
+        }
+    }
+}
+
+/// A hit on an FAQ is worth its knowledge base's mean paid answer in the period, and nothing if there was none.
+fn faq_worths(slices: &[UsageSlice]) -> HashMap<&KbName, Money> {
+    let mut paid: HashMap<&KbName, (i64, Money)> = HashMap::new();
+    for UsageSlice { kb, spend, .. } in slices.iter().filter(|slice| slice.purpose == Purpose::Answer.word())
+    {
+        let (answers, cost) = paid.entry(kb).or_default();
+        *answers += (spend.calls - spend.failed_calls - spend.unpriced_calls).max(0);
+        *cost += spend.cost;
+    }
+    let mean =
+        |(answers, cost): (i64, Money)| Money::from_nanos(cost.nanos().checked_div(answers).unwrap_or(0));
+    paid.into_iter().map(|(kb, paid)| (kb, mean(paid))).collect()
+}
+
+impl Engine {
+    /// Of the knowledge bases that `caller` may see.
+    pub async fn usage(&self, caller: &Caller, query: UsageQuery) -> Result<UsageReport> {
+        let UsageQuery { from, to, kb, group_by, zone } = query;
+        kb.iter().try_for_each(|kb| caller.require_kb(kb))?;
+        self.flush_ledger().await?;
+        let by_time = group_by.iter().any(|it| matches!(it, Dimension::Day | Dimension::Hour));
+        let filter =
+            UsageFilter { from: from.unwrap_or_default(), to: to.unwrap_or(Moment::NEVER), kb, by_time };
+        let mut slices = self.db.usage(&filter).await?;
+        slices.retain(|slice| caller.covers(&slice.kb));
+
+        let worths = faq_worths(&slices);
+        let (mut total, mut groups) = (UsageFigures::default(), BTreeMap::<Vec<String>, UsageFigures>::new());
+        for slice in &slices {
+            let worth = worths.get(&slice.kb).copied().unwrap_or_default();
+            total.add(slice, worth);
+            groups
+                .entry(group_by.iter().map(|it| it.of(slice, &zone)).collect())
+                .or_default()
+                .add(slice, worth);
+        }
+        let row =
+            |(values, figures)| UsageRow { group: group_by.iter().copied().zip(values).collect(), figures };
+        Ok(UsageReport {
+            currency: self.ledger.config.currency.clone(),
+            total,
+            rows: groups.into_iter().map(row).collect(),
+        })
+    }
+}

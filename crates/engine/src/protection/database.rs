@@ -1,0 +1,73 @@
+//! The database's breaker. While it is open, nothing waits for the database but a probe in the background.
+
+use std::{
+    sync::atomic::{AtomicU32, Ordering::Relaxed},
+    time::Duration,
+};
+
+use askonce_store::StoreError;
+use tokio::time::{sleep, timeout};
+
+use crate::{Engine, Error, Result};
+
+const FAILURES_TO_OPEN: u32 = 3;
+const PROBES_APART: Duration = Duration::from_millis(250);
+
+#[derive(Default)]
+pub(crate) struct DatabaseBreaker {
+    failures_in_a_row: AtomicU32,
+}
+
+impl DatabaseBreaker {
+    pub fn check(&self) -> Result<(), StoreError> {
+        if self.failures_in_a_row.load(Relaxed) >= FAILURES_TO_OPEN { Err(StoreError::Down) } else { Ok(()) }
+    }
+
+    pub fn note_poll(&self, has_failed: bool) {
+        if has_failed {
+            self.note(false);
+        }
+    }
+
+    fn note(&self, has_answered: bool) {
+        if has_answered {
+            self.failures_in_a_row.store(0, Relaxed);
+        } else if self.check().is_ok() && self.failures_in_a_row.fetch_add(1, Relaxed) + 1 == FAILURES_TO_OPEN
+        {
+            tracing::warn!("going without the database");
+        }
+    }
+}
+
+impl Engine {
+    /// For what a customer waits for.
+    pub(crate) async fn with_database<T, E: Into<Error>>(
+        &self,
+        patience: Duration,
+        work: impl Future<Output = Result<T, E>>,
+    ) -> Result<T> {
+        self.protection.database.check()?;
+        let done = timeout(patience, work)
+            .await
+            .map_err(|late| Error::Store(late.into()))
+            .and_then(|it| it.map_err(Into::into));
+        let has_failed = matches!(done, Err(Error::Store(_)));
+        self.protection.database.note(!has_failed);
+        if has_failed {
+            self.metrics.count_error("database");
+        }
+        done
+    }
+
+    pub(crate) async fn watch_database(self) {
+        loop {
+            sleep(PROBES_APART).await;
+            if self.protection.database.check().is_err()
+                && let Ok(Ok(())) = timeout(self.cache.tier_deadline, self.db.ping()).await
+            {
+                tracing::info!("the database answers again");
+                self.protection.database.note(true);
+            }
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! How the gateway itself is doing.
+
+use std::time::Duration;
+
+use askonce_core::time::Span;
+use askonce_engine::{Backlog, Forcing, States};
+use axum::http::header;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{
+    Shared,
+    error::ApiError,
+    extract::Query,
+    json::{Json, JsonResult},
+    openapi::Varied,
+};
+
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BacklogQuery {
+    /// How long to wait for the work to end, a minute at most.
+    wait: Option<Span>,
+}
+
+/// Nothing is served before the engine has started, so a gateway that answers is also ready.
+pub async fn health() -> Json<Value> {
+    Json(json!({"status": "ok"}))
+}
+
+pub async fn states(gateway: Shared) -> JsonResult<States> {
+    Ok(Json(gateway.engine.states().await))
+}
+
+pub async fn force(gateway: Shared, Json(forcing): Json<Forcing>) -> JsonResult<States> {
+    gateway.engine.force(forcing).await?;
+    states(gateway).await
+}
+
+pub async fn backlog(gateway: Shared, Query(query): Query<BacklogQuery>) -> JsonResult<Backlog> {
+    Ok(Json(gateway.engine.settle(query.wait.map_or(Duration::ZERO, |wait| wait.0.min(LONGEST_WAIT))).await))
+}
+
+pub async fn metrics(gateway: Shared) -> Result<Varied<Value>, ApiError> {
+    let media_type = [(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")];
+    Ok(Varied::of((media_type, gateway.engine.metrics().await)))
+}

@@ -1,0 +1,71 @@
+//! Builds the router and the OpenAPI document from one list, so that no route lacks a permission or a description.
+
+use std::sync::Arc;
+
+use askonce_core::{access::Permission, names::KbName};
+use axum::{
+    RequestExt, Router,
+    extract::{RawPathParams, Request, State},
+    handler::Handler,
+    http::Method,
+    response::IntoResponse,
+    routing::{MethodFilter, on},
+};
+
+use crate::{
+    Gateway, Shared,
+    entrance::Arrival,
+    error::ApiError,
+    openapi::{Described, Document},
+};
+
+#[derive(Default)]
+pub struct Table {
+    pub router: Router<Arc<Gateway>>,
+    pub document: Document,
+}
+
+impl Table {
+    /// `route` is a method and a path. Without a permission it must be one of the entrance's open paths.
+    pub fn add<H, T, Parts>(
+        mut self,
+        route: &'static str,
+        permission: Option<Permission>,
+        summary: &str,
+        handler: H,
+    ) -> Self
+    where
+        H: Handler<T, Arc<Gateway>> + Described<Parts>,
+        T: 'static,
+    {
+        let (method, path) = route.split_once(' ').expect("a route has a method and a path");
+        let method: Method = method.parse().expect("a route's method is one");
+        self.document.add::<H, Parts>(&method, path, permission, summary);
+        let names_kb = path.contains("{kb}");
+        let guarded = move |State(gateway): Shared, mut request: Request| async move {
+            match admit(&mut request, permission, names_kb).await {
+                Ok(()) => handler.call(request, gateway).await,
+                Err(refusal) => refusal.into_response(),
+            }
+        };
+        let method = MethodFilter::try_from(method).expect("a route's method is a usual one");
+        Self { router: self.router.route(path, on(method, guarded)), ..self }
+    }
+}
+
+async fn admit(
+    request: &mut Request,
+    permission: Option<Permission>,
+    names_kb: bool,
+) -> Result<(), ApiError> {
+    let Some(permission) = permission else { return Ok(()) };
+    let arrival = request.extensions().get::<Arrival>();
+    let caller = arrival.ok_or_else(|| ApiError::internal("an open path needs a permission"))?.caller.clone();
+    caller.require(permission)?;
+    if names_kb {
+        let params = request.extract_parts::<RawPathParams>().await.map_err(ApiError::bad_request)?;
+        let name = params.iter().find(|(name, _)| *name == "kb").unwrap_or_default().1;
+        caller.require_kb(&name.parse::<KbName>().map_err(|fault| ApiError::invalid("kb", fault))?)?;
+    }
+    Ok(())
+}

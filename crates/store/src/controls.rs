@@ -1,0 +1,100 @@
+//! What holds for the whole gateway: keys, revoked tokens and forced states. Every instance keeps all of it.
+
+use askonce_core::{
+    access::Grant,
+    ids::{KeyId, TokenId},
+    names::Actor,
+    time::Moment,
+};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{
+    Database, Result, Tick,
+    changes::announce,
+    now,
+    sql::{Json, Statement, sql},
+};
+
+#[derive(Clone, Debug)]
+pub struct StoredKey {
+    pub id: KeyId,
+    pub name: Actor,
+    pub hash: Vec<u8>,
+    pub grant: Grant,
+    pub made: Moment,
+}
+
+pub struct Controls<Target, State> {
+    pub keys: Vec<StoredKey>,
+    pub revoked: Vec<TokenId>,
+    pub forced: Vec<(Target, State)>,
+}
+
+impl Database {
+    /// What a later release wrote and this one cannot read is left out, so such a key opens nothing here.
+    pub async fn controls<Target: DeserializeOwned, State: DeserializeOwned>(
+        &self,
+    ) -> Result<Controls<Target, State>> {
+        let mut link = self.control();
+        let keys: Vec<((_, _, _), String, _)> =
+            link.all(sql!("SELECT id, name, hash, rights, made_ms FROM api_keys ORDER BY name")).await?;
+        let key = |((id, name, hash), grant, made): (_, String, _)| {
+            Some(StoredKey { id, name, hash, grant: serde_json::from_str(&grant).ok()?, made })
+        };
+        let forced: Vec<(String, String)> = link.all(sql!("SELECT target, state FROM forced_states")).await?;
+        let state = |(target, state): &(String, String)| {
+            serde_json::from_str(target).ok().zip(serde_json::from_str(state).ok())
+        };
+        Ok(Controls {
+            keys: keys.into_iter().filter_map(key).collect(),
+            revoked: link.all(sql!("SELECT id FROM revoked_tokens WHERE expires_ms > $1", now())).await?,
+            forced: forced.iter().filter_map(state).collect(),
+        })
+    }
+
+    /// `None` if the name is taken.
+    pub async fn add_key(&self, key: &StoredKey) -> Result<Option<Tick>> {
+        let insert = "INSERT INTO api_keys (id, name, hash, rights, made_ms) VALUES ($1, $2, $3, $4, $5)
+                      ON CONFLICT DO NOTHING";
+        self.change_controls(sql!(insert, key.id, &key.name, key.hash.as_slice(), Json(&key.grant), key.made))
+            .await
+    }
+
+    /// `None` if there is no such key.
+    pub async fn save_grant(&self, name: &Actor, grant: &Grant) -> Result<Option<Tick>> {
+        self.change_controls(sql!("UPDATE api_keys SET rights = $2 WHERE name = $1", name, Json(grant))).await
+    }
+
+    /// `None` if there is no such key.
+    pub async fn delete_key(&self, name: &Actor) -> Result<Option<Tick>> {
+        self.change_controls(sql!("DELETE FROM api_keys WHERE name = $1", name)).await
+    }
+
+    pub async fn revoke_token(&self, token: TokenId, expires: Moment) -> Result<Option<Tick>> {
+        let insert = "INSERT INTO revoked_tokens (id, expires_ms) VALUES ($1, $2)
+                      ON CONFLICT (id) DO UPDATE SET expires_ms = $2";
+        self.change_controls(sql!(insert, token, expires)).await
+    }
+
+    pub async fn force(
+        &self,
+        target: &impl Serialize,
+        state: Option<impl Serialize>,
+    ) -> Result<Option<Tick>> {
+        let upsert = "INSERT INTO forced_states (target, state) VALUES ($1, $2) ON CONFLICT (target) DO UPDATE SET state = $2";
+        let statement = match state {
+            Some(state) => sql!(upsert, Json(target), Json(state)),
+            None => sql!("DELETE FROM forced_states WHERE target = $1", Json(target)),
+        };
+        self.change_controls(statement).await
+    }
+
+    async fn change_controls(&self, statement: Statement) -> Result<Option<Tick>> {
+        let mut transaction = self.writer().begin().await?;
+        if transaction.run(statement).await? == 0 {
+            return Ok(None);
+        }
+        transaction.run(sql!("UPDATE fleet SET controls = tick + 1")).await?;
+        announce(transaction).await.map(Some)
+    }
+}

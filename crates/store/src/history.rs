@@ -1,0 +1,95 @@
+//! Who changed what, and what the content was before.
+
+use askonce_core::{
+    fence::{Change, Stamp},
+    ids::KbId,
+    names::Actor,
+    time::Moment,
+};
+use serde::{Serialize, de::DeserializeOwned};
+
+use crate::{
+    Database, Edit, Result,
+    sql::{Json, row, sql},
+};
+
+#[derive(Clone, Debug)]
+pub struct LoggedChange {
+    /// As it stood afterwards.
+    pub stamp: Stamp,
+    pub actor: Actor,
+    pub at: Moment,
+    pub change: Change,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum ContentKind {
+    Faq,
+    Document,
+}
+
+impl ContentKind {
+    /// How many revisions back the content can be restored.
+    pub const KEPT_REVISIONS: i64 = 2_000;
+
+    fn word(self) -> &'static str {
+        match self {
+            Self::Faq => "faq",
+            Self::Document => "document",
+        }
+    }
+}
+
+impl Database {
+    /// Operators' changes, the latest first.
+    pub async fn history(&self, kb: KbId, limit: u32, offset: u32) -> Result<Vec<LoggedChange>> {
+        let select = r#"SELECT version, revision, number, actor, at_ms, change FROM changes WHERE kb_id = $1
+                        AND change NOT LIKE '{"change":"purge"%' AND change NOT LIKE '{"change":"customer"%'
+                        ORDER BY number DESC LIMIT $2 OFFSET $3"#;
+        let rows = self.reader().all(sql!(select, kb, limit, offset)).await?;
+        Ok(rows
+            .into_iter()
+            .map(|(stamp, (actor, at), Json(change))| LoggedChange { stamp, actor, at, change })
+            .collect())
+    }
+
+    /// Each item that has changed since `revision`, by its id, as it was then.
+    pub async fn content_at<T: DeserializeOwned>(
+        &self,
+        kb: KbId,
+        kind: ContentKind,
+        revision: i64,
+    ) -> Result<Vec<(String, Option<T>)>> {
+        let select = "SELECT item, content FROM earlier_content WHERE kb_id = $1 AND kind = $2 AND (item, revision) IN
+                      (SELECT item, min(revision) FROM earlier_content WHERE kb_id = $1 AND kind = $2 AND revision > $3
+                       GROUP BY item) ORDER BY item";
+        let rows = self.reader().all(sql!(select, kb, kind.word(), revision)).await?;
+        Ok(rows.into_iter().map(|(item, Json(content))| (item, content)).collect())
+    }
+
+    pub(crate) async fn forget_old_content(&self) -> Result<u64> {
+        let delete = "DELETE FROM earlier_content
+                      WHERE revision <= (SELECT revision FROM kbs WHERE id = earlier_content.kb_id) - $1";
+        self.writer().run(sql!(delete, ContentKind::KEPT_REVISIONS)).await
+    }
+}
+
+impl Edit {
+    /// The revision that this edit starts from.
+    pub fn revision(&self) -> i64 {
+        self.stamp.revision
+    }
+
+    /// Keeps what these items are now, before this edit changes them.
+    pub(crate) async fn remember<T: Serialize>(
+        &mut self,
+        kind: ContentKind,
+        items: impl IntoIterator<Item = (&str, Option<T>)>,
+    ) -> Result<()> {
+        let row = |(item, content)| row![self.kb, self.stamp.revision + 1, kind.word(), item, Json(content)];
+        let (insert, rows) =
+            ("INSERT INTO earlier_content (kb_id, revision, kind, item, content)", items.into_iter());
+        let rows = rows.map(row).collect();
+        self.transaction.run_rows(insert, rows, " ON CONFLICT DO NOTHING").await.map(drop)
+    }
+}

@@ -1,0 +1,201 @@
+//! What the fleet shares in Redis. All of it can be lost, so every failure here is just a `None`.
+//!
+//! The first failure drops the connection, and commands then return at once until a task in the background
+//! has made a new one. That is Redis's breaker, and no question is ever its probe.
+
+mod address;
+mod key;
+
+use std::{
+    collections::HashMap,
+    sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed},
+    time::Duration,
+};
+
+use askonce_core::digest::Digest;
+use parking_lot::Mutex;
+use redis::{Cmd, FromRedisValue};
+use serde::{Serialize, de::DeserializeOwned};
+use tokio::{
+    sync::Notify,
+    time::{Instant, sleep, timeout},
+};
+
+use self::address::{Address, Connection};
+pub use self::key::RedisKey;
+use crate::{Result, StoreError};
+
+const RETRY_AFTER: Duration = Duration::from_millis(250);
+/// A Cluster that is short of a node still serves the rest, so only the failing keys are left alone.
+const CLUSTER_REST: Duration = Duration::from_secs(2);
+const MOST_RESTING: usize = 4_096;
+const CLUSTER_FAILURES_IN_A_ROW: u32 = 16;
+
+const RENEW: &str =
+    "return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('PEXPIRE', KEYS[1], ARGV[2]) or 0";
+const ADD: &str =
+    "local sum = redis.call('INCRBY', KEYS[1], ARGV[1]) redis.call('PEXPIRE', KEYS[1], ARGV[2]) return sum";
+const APPEND: &str = "redis.call('RPUSH', KEYS[1], ARGV[1]) redis.call('LTRIM', KEYS[1], -ARGV[2], -1)
+                      return redis.call('PEXPIRE', KEYS[1], ARGV[3])";
+
+pub struct Redis {
+    address: Address,
+    deadline: Duration,
+    connection: Mutex<Option<Connection>>,
+    lost: Notify,
+    failures: AtomicU64,
+    failures_in_a_row: AtomicU32,
+    resting: Mutex<HashMap<Digest, Instant>>,
+}
+
+fn millis(span: Duration) -> u64 {
+    span.as_millis().clamp(1, u32::MAX.into()) as u64
+}
+
+impl Redis {
+    /// Not connected yet. `deadline` is for each command.
+    pub fn new(url: &str, deadline: Duration) -> Result<Self> {
+        Ok(Self {
+            address: Address::parse(url)?,
+            deadline,
+            connection: Mutex::default(),
+            lost: Notify::new(),
+            failures: AtomicU64::new(0),
+            failures_in_a_row: AtomicU32::new(0),
+            resting: Mutex::default(),
+        })
+    }
+
+    pub async fn connect(&self, attempt: usize) -> Result<()> {
+        let connection = self.address.connect(attempt, self.deadline).await?;
+        self.failures_in_a_row.store(0, Relaxed);
+        *self.connection.lock() = Some(connection);
+        Ok(())
+    }
+
+    pub async fn stay_connected(&self) {
+        for attempt in 0.. {
+            if self.is_connected() {
+                // An idle connection that has died is better found by this than by a question.
+                if timeout(Duration::from_secs(1), self.lost.notified()).await.is_err() {
+                    self.bytes(RedisKey::Count(Digest::default(), 0)).await;
+                }
+                continue;
+            }
+            match self.connect(attempt).await {
+                Ok(()) => tracing::info!("connected to Redis"),
+                Err(error) => tracing::debug!(%error, "cannot connect to Redis"),
+            }
+            sleep(RETRY_AFTER).await;
+        }
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.connection.lock().is_some()
+    }
+
+    pub fn failures(&self) -> u64 {
+        self.failures.load(Relaxed)
+    }
+
+    /// A value that cannot be decoded is absent.
+    pub async fn get<T: DeserializeOwned>(&self, key: RedisKey) -> Option<T> {
+        serde_json::from_slice(&self.bytes(key).await?).ok()
+    }
+
+    pub async fn set(&self, key: RedisKey, value: &impl Serialize, lifetime: Duration) -> Option<()> {
+        let value = serde_json::to_vec(value).ok()?;
+        self.send(key, command("SET", key).arg(value).arg("PX").arg(millis(lifetime))).await
+    }
+
+    pub async fn delete(&self, key: RedisKey) -> Option<()> {
+        self.send(key, &command("DEL", key)).await
+    }
+
+    /// Takes the lease unless it is held, and returns its holder's token either way.
+    pub async fn lease(&self, key: RedisKey, token: i64, lifetime: Duration) -> Option<i64> {
+        let take =
+            "redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[2]) return redis.call('GET', KEYS[1])";
+        self.send(key, script(take, key).arg(token).arg(millis(lifetime))).await
+    }
+
+    /// Only while `token` holds it. No lifetime gives it up.
+    pub async fn renew(&self, key: RedisKey, token: i64, lifetime: Duration) -> Option<()> {
+        self.send(key, script(RENEW, key).arg(token).arg(lifetime.as_millis() as u64)).await
+    }
+
+    /// Returns the new sum.
+    pub async fn add(&self, key: RedisKey, amount: u32, lifetime: Duration) -> Option<u64> {
+        self.send(key, script(ADD, key).arg(amount).arg(millis(lifetime))).await
+    }
+
+    /// Adds to a list, of which the last `kept` stay.
+    pub async fn append(
+        &self,
+        key: RedisKey,
+        item: &impl Serialize,
+        kept: usize,
+        lifetime: Duration,
+    ) -> Option<()> {
+        self.send(
+            key,
+            script(APPEND, key).arg(serde_json::to_vec(item).ok()?).arg(kept).arg(millis(lifetime)),
+        )
+        .await
+    }
+
+    pub async fn list<T: DeserializeOwned>(&self, key: RedisKey) -> Option<Vec<T>> {
+        let items: Vec<Vec<u8>> = self.send(key, command("LRANGE", key).arg(0).arg(-1)).await?;
+        Some(items.iter().filter_map(|item| serde_json::from_slice(item).ok()).collect())
+    }
+
+    async fn bytes(&self, key: RedisKey) -> Option<Vec<u8>> {
+        self.send(key, &command("GET", key)).await.flatten()
+    }
+
+    async fn send<T: FromRedisValue>(&self, key: RedisKey, command: &Cmd) -> Option<T> {
+        let mut connection = self.connection.lock().clone()?;
+        let is_cluster = matches!(connection, Connection::Cluster(_));
+        if is_cluster && self.resting.lock().get(&key.tag()).is_some_and(|until| Instant::now() < *until) {
+            return None;
+        }
+        let failure = match timeout(self.deadline, connection.send(command)).await {
+            Ok(Ok(value)) => {
+                self.failures_in_a_row.store(0, Relaxed);
+                return Some(value);
+            }
+            Ok(Err(failure)) => StoreError::from(failure),
+            Err(_) => StoreError::Deadline,
+        };
+        self.failures.fetch_add(1, Relaxed);
+        // A full Redis still serves what it has, and one odd key says nothing of the others.
+        if matches!(&failure, StoreError::Redis(refusal) if matches!(refusal.code(), Some("OOM" | "WRONGTYPE")))
+        {
+            return None;
+        }
+        if is_cluster && self.failures_in_a_row.fetch_add(1, Relaxed) < CLUSTER_FAILURES_IN_A_ROW {
+            let mut resting = self.resting.lock();
+            if resting.len() >= MOST_RESTING {
+                resting.clear();
+            }
+            resting.insert(key.tag(), Instant::now() + CLUSTER_REST);
+        } else if self.connection.lock().take().is_some() {
+            // Only a new connection mends one that hangs, or that leads to what has become a replica.
+            tracing::warn!(%failure, "going without Redis");
+            self.lost.notify_one();
+        }
+        None
+    }
+}
+
+fn command(name: &str, key: RedisKey) -> Cmd {
+    let mut command = redis::cmd(name);
+    command.arg(key.to_string());
+    command
+}
+
+fn script(source: &str, key: RedisKey) -> Cmd {
+    let mut command = redis::cmd("EVAL");
+    command.arg(source).arg(1).arg(key.to_string());
+    command
+}

@@ -1,0 +1,136 @@
+//! Reads the ledger's sums. Only the ragged ends of a period come from `llm_usage` itself.
+
+use askonce_core::{
+    money::Money,
+    names::{Actor, KbName},
+    outcome::{CallOutcome, Purpose, Tier},
+    time::Moment,
+};
+
+use crate::{
+    Database, HitCount, Result,
+    sql::{FromRow, Row, sql},
+};
+
+pub(crate) const MINUTE: i64 = 60_000;
+pub(crate) const QUARTER_HOUR: i64 = 15 * MINUTE;
+
+/// The columns of `usage_rollups` that are sums, in the order of [`Spend`].
+pub(crate) const SUMMED: [&str; 10] = [
+    "calls",
+    "failed_calls",
+    "unpriced_calls",
+    "estimated_calls",
+    "input_tokens",
+    "cached_input_tokens",
+    "output_tokens",
+    "reasoning_tokens",
+    "cost",
+    "latency_ms",
+];
+
+#[derive(Clone, Debug)]
+pub struct UsageFilter {
+    pub from: Moment,
+    /// The first moment that is left out.
+    pub to: Moment,
+    pub kb: Option<KbName>,
+    /// Without it, all slices have the time zero.
+    pub by_time: bool,
+}
+
+/// The finest group that reports are made of: either some calls or some hits.
+#[derive(Clone, Debug)]
+pub struct UsageSlice {
+    pub at: Moment,
+    pub kb: KbName,
+    pub key: Actor,
+    pub model: String,
+    /// A later release may have written a purpose or tier that this one does not know.
+    pub purpose: String,
+    pub tier: String,
+    pub spend: Spend,
+    pub hits: HitCount,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Spend {
+    pub calls: i64,
+    pub failed_calls: i64,
+    pub unpriced_calls: i64,
+    pub estimated_calls: i64,
+    pub input_tokens: i64,
+    pub cached_input_tokens: i64,
+    pub output_tokens: i64,
+    pub reasoning_tokens: i64,
+    pub cost: Money,
+    pub latency_ms: i64,
+}
+
+impl FromRow for Spend {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        Ok(Self {
+            calls: row.take()?,
+            failed_calls: row.take()?,
+            unpriced_calls: row.take()?,
+            estimated_calls: row.take()?,
+            input_tokens: row.take()?,
+            cached_input_tokens: row.take()?,
+            output_tokens: row.take()?,
+            reasoning_tokens: row.take()?,
+            cost: row.take()?,
+            latency_ms: row.take()?,
+        })
+    }
+}
+
+fn sums<Text: AsRef<str>>(expressions: impl IntoIterator<Item = Text>) -> String {
+    let sum = |expression: Text| format!("CAST(COALESCE(sum({}), 0) AS BIGINT)", expression.as_ref());
+    expressions.into_iter().map(sum).collect::<Vec<_>>().join(", ")
+}
+
+/// [`SUMMED`], over rows of `llm_usage`.
+pub(crate) fn sums_of_calls() -> String {
+    let failed = format!("outcome <> '{}'", CallOutcome::Ok.word());
+    let counts =
+        ["TRUE", &failed, "cost IS NULL", "estimated"].map(|test| format!("CASE WHEN {test} THEN 1 END"));
+    sums(counts.iter().map(String::as_str).chain(SUMMED[counts.len()..].iter().copied()))
+}
+
+impl Database {
+    pub async fn usage(&self, filter: &UsageFilter) -> Result<Vec<UsageSlice>> {
+        let at =
+            if filter.by_time { format!("at_ms - at_ms % {QUARTER_HOUR}") } else { "at_ms * 0".to_owned() };
+        let kb = filter.kb.as_ref().map(KbName::as_str);
+        let select = |table: &str, last_group: &str, sums: &str, from: i64, to: i64| {
+            let select = format!(
+                "SELECT {at}, kb, key_name, model, {last_group}, {sums} FROM {table}
+                 WHERE at_ms >= $1 AND at_ms < $2 AND ($3 IS NULL OR kb = $3) GROUP BY 1, 2, 3, 4, 5"
+            );
+            sql!(select, from, to, kb)
+        };
+        let (from, to) = (filter.from.0.max(0), filter.to.0.max(0));
+        let whole_from = (from + (-from).rem_euclid(QUARTER_HOUR)).min(to);
+        let whole_to = (to - to % QUARTER_HOUR).max(whole_from);
+
+        let mut slices = vec![];
+        for statement in [
+            select("llm_usage", "purpose", &sums_of_calls(), from, whole_from),
+            select("usage_rollups", "purpose", &sums(SUMMED), whole_from, whole_to),
+            select("llm_usage", "purpose", &sums_of_calls(), whole_to, to),
+        ] {
+            for ((at, kb, key), (model, purpose), spend) in self.reader().all(statement).await? {
+                let (tier, hits) = (Tier::Origin.word().to_owned(), HitCount::default());
+                slices.push(UsageSlice { at, kb, key, model, purpose, tier, spend, hits });
+            }
+        }
+        let counts = sums(["hits", "curated_hits", "avoided", "micros"]);
+        let rows = self.reader().all(select("hit_counts", "tier", &counts, from - from % MINUTE, to)).await?;
+        for ((at, kb, key), (model, tier), ((hits, curated_hits), (avoided, micros))) in rows {
+            let (purpose, hits) =
+                (Purpose::Answer.word().to_owned(), HitCount { hits, curated_hits, avoided, micros });
+            slices.push(UsageSlice { at, kb, key, model, purpose, tier, spend: Spend::default(), hits });
+        }
+        Ok(slices)
+    }
+}
