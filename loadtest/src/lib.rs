@@ -5,8 +5,11 @@
 //! a mistake in one cannot hide the same mistake in the other.
 
 pub mod labelled;
+pub mod load;
+pub mod plot;
 pub mod process;
 mod scripted;
+pub mod servers;
 pub mod services;
 pub mod site;
 

@@ -31,6 +31,13 @@ pub fn command(binary: impl AsRef<Path>, folder: &Path) -> Command {
     command
 }
 
+/// Only for processes that the caller has started. One that has just ended is no error.
+pub(crate) fn signal(name: &str, ids: &[u32]) {
+    let mut kill = std::process::Command::new("sh");
+    kill.args(["-c", "kill \"$@\"", "sh", "-s", name]).args(ids.iter().map(u32::to_string));
+    kill.output().expect("running sh");
+}
+
 /// Dropping it kills the process, and shows the end of its log if the thread is panicking.
 #[derive(Debug)]
 pub struct Process {
@@ -101,19 +108,25 @@ impl Process {
     }
 
     /// Sends SIGTERM, and does not wait for the process to end.
-    pub async fn terminate(&self) {
-        let sent = Command::new("sh").arg("-c").arg(format!("kill -TERM {}", self.id())).status().await;
-        assert!(sent.expect("running sh").success(), "the signal was not sent");
+    pub fn terminate(&self) {
+        signal("TERM", &[self.id()]);
+    }
+
+    /// Ends it with no chance to finish anything, even while requests borrow it.
+    pub fn kill(&self) {
+        signal("KILL", &[self.id()]);
+    }
+
+    /// A line of Linux's `/proc/PID/status`, such as `RssAnon`.
+    pub fn megabytes(&self, field: &str) -> Option<f64> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.id())).ok()?;
+        let line = status.lines().find_map(|line| line.strip_prefix(field))?;
+        Some(line.split_whitespace().nth(1)?.parse::<f64>().ok()? * 1024.0 / 1e6)
     }
 
     pub async fn ended(&mut self) -> ExitStatus {
         let status = timeout(PATIENCE, self.child.wait()).await.expect("the gateway did not end");
         status.expect("waiting for the gateway")
-    }
-
-    /// Ends it with no chance to finish anything.
-    pub async fn kill(&mut self) {
-        self.child.kill().await.expect("killing the gateway");
     }
 }
 

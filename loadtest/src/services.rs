@@ -79,7 +79,28 @@ pub struct Redis {
     url: Url,
 }
 
+pub struct RedisEntry {
+    pub key: String,
+    pub value: String,
+    /// In milliseconds since 1970. Negative if it never expires.
+    pub expires: i64,
+}
+
 impl Redis {
+    pub fn entries(&self) -> Vec<RedisEntry> {
+        let read = "local all = {} for _, key in ipairs(redis.call('KEYS', '*')) do
+            local is_list = redis.call('TYPE', key).ok == 'list'
+            local value = is_list and table.concat(redis.call('LRANGE', key, 0, -1)) or redis.call('GET', key)
+            all[#all + 1] = {key, value, redis.call('PEXPIRETIME', key)} end return all";
+        let entries: Vec<Vec<String>> = query(&self.url, redis::cmd("EVAL").arg(read).arg(0)).unwrap();
+        let entry = |it: Vec<String>| RedisEntry {
+            key: it[0].clone(),
+            value: it[1].clone(),
+            expires: it[2].parse().unwrap(),
+        };
+        entries.into_iter().map(entry).collect()
+    }
+
     pub async fn fresh() -> Option<Self> {
         let claims = with_path(&server("ASKONCE_TEST_REDIS_URL")?, "0");
         for _ in 1..REDIS_DATABASES {

@@ -147,7 +147,7 @@ impl Copies {
         match &self.exact {
             ExactTier::InProcess(tier) => tier.insert(key, Arc::clone(copy)),
             ExactTier::Redis(redis) => {
-                drop(redis.set(RedisKey::Answer(key), copy, copy.until.since(now())).await)
+                redis.set(RedisKey::Answer(key), copy, copy.until.since(now())).await;
             }
         }
     }

@@ -25,14 +25,11 @@ enum Command {
 }
 
 impl Args {
-    /// With the product's own defaults in place of those that steady the tests.
     async fn site(&self) -> Site {
         let site =
             if self.fleet { Site::fleet(&self.binary).await } else { Site::embedded(&self.binary).await };
         let mut site = site.expect("run this through scripts/with-services");
-        for key in ["cache.tier_deadline", "cache.memory_ttl", "matching.audits", "matching.judge"] {
-            site.unset(key);
-        }
+        site.use_defaults();
         site
     }
 }

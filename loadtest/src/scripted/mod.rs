@@ -109,6 +109,16 @@ impl ScriptedProvider {
         self.script.record.borrow().stats.total.calls
     }
 
+    /// Those to the chat and answering routes.
+    pub fn answering_calls(&self) -> usize {
+        let stats = &self.script.record.borrow().stats;
+        stats.chat.calls + stats.origin.calls
+    }
+
+    pub fn calls_to(&self, model: &str) -> usize {
+        self.script.record.borrow().stats.by_model.get(model).map_or(0, |totals| totals.calls)
+    }
+
     pub fn stats(&self) -> Stats {
         self.script.record.borrow().stats.clone()
     }

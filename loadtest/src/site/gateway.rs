@@ -51,8 +51,13 @@ impl Gateway {
         self.process.greeting().lines().find_map(|line| line.strip_prefix("admin key: ")).map(str::to_owned)
     }
 
+    pub async fn kill(mut self) {
+        self.process.kill();
+        self.process.ended().await;
+    }
+
     pub async fn stop(mut self) {
-        self.process.terminate().await;
+        self.process.terminate();
         assert!(self.process.ended().await.success(), "the gateway did not stop cleanly");
     }
 
@@ -109,6 +114,15 @@ impl Gateway {
     pub async fn export(&self, kb: &str) -> Vec<Value> {
         let reply = self.get(&format!("/admin/kbs/{kb}/faqs/export?format=jsonl")).await;
         reply.ok().raw.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// Gives the key.
+    pub async fn make_key(&self, key: Value) -> String {
+        self.post("/admin/keys", key).await.ok()["key"].as_str().unwrap().to_owned()
+    }
+
+    pub async fn states(&self) -> Value {
+        self.get("/admin/states").await.ok().body.clone()
     }
 
     /// Gives the new version.

@@ -4,6 +4,7 @@
 mod gateway;
 mod reply;
 mod request;
+mod stored;
 
 use std::{
     cell::Cell,
@@ -58,6 +59,8 @@ impl Site {
     }
 
     async fn new(binary: &Path, services: Option<(Postgres, Redis)>) -> Self {
+        // A thousand clients at once need more files than the usual soft limit allows.
+        let _ = rlimit::increase_nofile_limit(u64::MAX);
         let provider = Rc::new(ScriptedProvider::start().await);
         let folder = tempfile::tempdir().unwrap();
         let url = provider.base_url();
@@ -95,6 +98,23 @@ impl Site {
         self.settings.remove(key);
     }
 
+    /// With the product's own values in place of those that steady the tests.
+    pub fn use_defaults(&mut self) {
+        for key in ["cache.tier_deadline", "cache.memory_ttl", "matching.audits", "matching.judge"] {
+            self.unset(key);
+        }
+    }
+
+    pub fn is_fleet(&self) -> bool {
+        self.services.is_some()
+    }
+
+    /// So many instances of a fleet, or the one that an embedded site can have.
+    pub async fn start_up_to(&self, count: usize) -> Vec<Gateway> {
+        let count = if self.is_fleet() { count } else { 1 };
+        futures_util::future::join_all((0..count).map(|_| self.start())).await
+    }
+
     /// Called again, it starts a second instance.
     pub async fn start(&self) -> Gateway {
         self.try_start().await.unwrap_or_else(|refusal| panic!("the gateway did not start:\n{}", refusal.log))
@@ -102,7 +122,7 @@ impl Site {
 
     pub async fn try_start(&self) -> Result<Gateway, Refusal> {
         let mut command = self.command(&["serve", "--config"]);
-        command.arg(self.write("config.toml", &self.config()));
+        command.arg(self.write_config());
         self.launch(command).await
     }
 
@@ -139,13 +159,13 @@ impl Site {
         self.services.as_ref().expect("only a fleet has Redis").1.flush().await;
     }
 
-    /// JSON's strings, numbers and lists are also TOML's.
-    fn config(&self) -> String {
+    /// Each start has a file of its own, as another may be reading its own. JSON's values are also TOML's.
+    pub fn write_config(&self) -> PathBuf {
         let mut lines: Vec<_> = self.settings.iter().map(|(key, value)| format!("{key} = {value}")).collect();
         for model in &self.models {
             lines.push("[[models]]".to_owned());
             lines.extend(model.as_object().unwrap().iter().map(|(key, value)| format!("{key} = {value}")));
         }
-        lines.join("\n")
+        self.write(&format!("config-{}.toml", self.launches.get()), &lines.join("\n"))
     }
 }

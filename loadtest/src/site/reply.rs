@@ -1,6 +1,6 @@
 //! A whole response of either door, streamed or not. A failed check shows the request and all that came back.
 
-use std::{fmt, ops::Index};
+use std::{fmt, ops::Index, time::Duration};
 
 use reqwest::{Response, header::HeaderMap};
 use serde_json::Value;
@@ -16,14 +16,15 @@ pub struct Reply {
     pub events: Vec<Value>,
     /// The calls that models and answering services got while this request was under way.
     pub calls: usize,
+    pub took: Duration,
     headers: HeaderMap,
     sent: String,
 }
 
 impl Reply {
-    pub(super) fn new(sent: String, response: &Response, raw: String, calls: usize) -> Self {
+    pub(super) fn new(sent: String, response: &Response, raw: String, calls: usize, took: Duration) -> Self {
         let (status, headers) = (response.status().as_u16(), response.headers().clone());
-        let mut reply = Self { status, raw, body: Value::Null, events: vec![], calls, headers, sent };
+        let mut reply = Self { status, raw, body: Value::Null, events: vec![], calls, took, headers, sent };
         if reply.header("content-type").starts_with("text/event-stream") {
             reply.events = events(&reply.raw);
             reply.body = reply.events.iter().rfind(|event| *event != DONE).cloned().unwrap_or_default();
@@ -40,6 +41,28 @@ impl Reply {
 
     pub fn tier(&self) -> &str {
         self.header("x-askonce-tier")
+    }
+
+    pub fn is_hit(&self) -> bool {
+        self.header("x-cache") == "HIT"
+    }
+
+    pub fn is_stale(&self) -> bool {
+        self.header("x-askonce-stale") == "true"
+    }
+
+    pub fn is_degraded(&self) -> bool {
+        self.header("x-askonce-degraded") == "true"
+    }
+
+    pub fn reason(&self) -> &str {
+        self.header("x-askonce-reason")
+    }
+
+    /// Marked as coming from further down the ladder, for that reason.
+    #[track_caller]
+    pub fn degraded(&self, reason: &str) -> &Self {
+        self.ok().check(self.is_degraded() && self.reason() == reason, &format!("to be degraded by {reason}"))
     }
 
     /// What the customer reads.

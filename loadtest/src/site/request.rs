@@ -1,6 +1,6 @@
 //! A request, which is sent by awaiting it, and its response while that is still arriving.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::{FutureExt, future::LocalBoxFuture};
 use reqwest::{Method, Response};
@@ -56,6 +56,12 @@ impl<'a> Request<'a> {
         if self.path == "/v1/ask" { self.with("kb", kb) } else { self.header("x-askonce-kb", kb) }
     }
 
+    /// Names the customer in the way of this request's door.
+    pub fn customer(self, id: &str) -> Self {
+        let field = if self.path == "/v1/ask" { "customer_id" } else { "user" };
+        self.with(field, id)
+    }
+
     pub fn streamed(self) -> Self {
         self.with("stream", true)
     }
@@ -66,6 +72,19 @@ impl<'a> Request<'a> {
 
     /// Returns once the headers have come. Dropping the result hangs up.
     pub async fn open(self) -> Arriving<'a> {
+        self.try_open().await.unwrap_or_else(|failure| panic!("{failure}"))
+    }
+
+    /// `None` if the connection fails, as one to a killed gateway does.
+    pub async fn attempt(self) -> Option<Reply> {
+        let mut arriving = self.try_open().await.ok()?;
+        while let Some(chunk) = arriving.response.chunk().await.ok()? {
+            arriving.bytes.extend(chunk);
+        }
+        Some(arriving.into_reply())
+    }
+
+    pub async fn try_open(self) -> Result<Arriving<'a>, String> {
         let Self { gateway, method, path, key, headers, json, body } = self;
         let body = json.map_or(body, |json| json.to_string());
         let sent = format!("{method} {path} {headers:?} {body:.600}");
@@ -75,9 +94,9 @@ impl<'a> Request<'a> {
         {
             request = request.header(name, value);
         }
-        let calls_before = origin_calls(gateway);
-        let response = request.send().await.unwrap_or_else(|error| panic!("{sent}\n{error:?}"));
-        Arriving { gateway, sent, calls_before, response, bytes: vec![] }
+        let (calls_before, began) = (origin_calls(gateway), Instant::now());
+        let response = request.send().await.map_err(|error| format!("{sent}\n{error:?}"))?;
+        Ok(Arriving { gateway, sent, began, calls_before, response, bytes: vec![] })
     }
 }
 
@@ -93,6 +112,7 @@ impl<'a> IntoFuture for Request<'a> {
 pub struct Arriving<'a> {
     gateway: &'a Gateway,
     sent: String,
+    began: Instant,
     calls_before: usize,
     response: Response,
     bytes: Vec<u8>,
@@ -109,9 +129,13 @@ impl Arriving<'_> {
 
     pub async fn finish(mut self) -> Reply {
         while self.read().await {}
+        self.into_reply()
+    }
+
+    fn into_reply(self) -> Reply {
         let calls = origin_calls(self.gateway) - self.calls_before;
         let raw = String::from_utf8(self.bytes).expect("the body is UTF-8");
-        Reply::new(self.sent, &self.response, raw, calls)
+        Reply::new(self.sent, &self.response, raw, calls, self.began.elapsed())
     }
 
     async fn read(&mut self) -> bool {
@@ -126,6 +150,5 @@ impl Arriving<'_> {
 }
 
 fn origin_calls(gateway: &Gateway) -> usize {
-    let stats = gateway.provider.stats();
-    stats.chat.calls + stats.origin.calls
+    gateway.provider.answering_calls()
 }

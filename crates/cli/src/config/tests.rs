@@ -42,7 +42,18 @@ fn the_example_has_every_key() {
     let text = whole_example();
     parse(&text, &[("OPENAI_API_KEY", "k"), ("ADMIN_KEY", "k")]).unwrap();
     let example = read_toml(&text).unwrap();
-    for section in ["server", "storage", "embedding", "models__0", "cache", "matching"] {
+    for section in [
+        "server",
+        "storage",
+        "embedding",
+        "models__0",
+        "cache",
+        "matching",
+        "protection",
+        "usage",
+        "limits",
+        "telemetry",
+    ] {
         // The refusal of an unknown key lists the known ones.
         let message = refusal(MODEL, &[(&format!("ASKONCE_{section}__unknown"), "x")]);
         let keys = message.split_once("expected one of").unwrap().1.split('`').skip(1).step_by(2);

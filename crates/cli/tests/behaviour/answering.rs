@@ -14,6 +14,7 @@ async fn stocked(site: &Site) -> Gateway {
 
 async fn a_miss_is_answered_from_the_knowledge_base(site: Site) {
     let gateway = stocked(&site).await;
+    gateway.put_kb("default", anything_is_relevant()).await;
     for stream in [false, true] {
         let asking = |question: &str| {
             gateway.ask(question).with("stream", stream).with("context", json!({"s": stream}))

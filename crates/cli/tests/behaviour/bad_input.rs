@@ -66,6 +66,7 @@ async fn bad_requests_are_refused_by_name(mut site: Site) {
     gateway.get("/v1/ask").await.refused(405, "GET");
     assert_eq!(site.provider.call_count(), 0);
 
+    gateway.put_kb("default", anything_is_relevant()).await;
     let complaint = json!({"error": {"message": "太长了", "code": "context_length_exceeded"}, "trace": 7});
     site.provider.always(Behaviour::status_with(400, complaint.clone()));
     site.provider.always_embeddings(Behaviour::status_with(400, complaint.clone()));

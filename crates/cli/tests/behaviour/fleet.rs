@@ -42,8 +42,7 @@ async fn instances_share_answers_and_changes(site: Site) {
     assert_eq!(other.usage().await["calls"], site.provider.call_count());
 
     // A write does not wait for ever for an instance that has died.
-    let mut other = other;
-    other.process.kill().await;
+    other.kill().await;
     one.bump("default").await;
     one.chat(STEEP.first).await.miss();
 }

@@ -1,26 +1,47 @@
 //! What every scenario uses.
 
-pub use askonce_loadtest::{Behaviour, Gate, site::*};
+pub use std::time::Duration;
+
+pub use askonce_loadtest::{Behaviour, Gate, load::*, site::*};
 pub use serde_json::{Value, json};
 
-/// Makes a test of each scenario on both deployments, or on the one named: `scenarios!(fleet: a, b)`.
+/// Makes a test of each scenario on both deployments, or on the one named: `scenarios!(a, b; fleet: c)`.
 macro_rules! scenarios {
     ($deployment:ident: $($scenario:ident),+ $(,)?) => {
         mod $deployment {
             $(
                 #[tokio::test]
                 async fn $scenario() {
-                    if let Some(site) = crate::harness::Site::$deployment(env!("CARGO_BIN_EXE_askonce")).await {
+                    if let Some(site) = crate::harness::Site::$deployment(crate::harness::binary()).await {
                         super::$scenario(site).await;
                     }
                 }
             )+
         }
     };
-    ($($scenario:ident),+ $(,)?) => {
+    ($($scenario:ident),+ $(; fleet: $($only:ident),+)? $(,)?) => {
         scenarios!(embedded: $($scenario),+);
-        scenarios!(fleet: $($scenario),+);
+        scenarios!(fleet: $($scenario),+ $($(, $only)+)?);
     };
+}
+
+pub fn binary() -> std::ffi::OsString {
+    std::env::var_os("ASKONCE_TEST_BINARY").unwrap_or(env!("CARGO_BIN_EXE_askonce").into())
+}
+
+/// Settings with which even a question that has nothing to do with the content reaches the model.
+pub fn anything_is_relevant() -> Value {
+    json!({"min_relevance": -1})
+}
+
+pub async fn pause(milliseconds: u64) {
+    tokio::time::sleep(Duration::from_millis(milliseconds)).await;
+}
+
+/// The question that a model was asked, through either door.
+pub fn asked(call: &askonce_loadtest::Call) -> String {
+    let grounds: Value = serde_json::from_str(&call.question()).unwrap_or_default();
+    grounds["question"].as_str().map_or_else(|| call.question(), str::to_owned)
 }
 
 /// What a model was given on `/v1/ask`: `faqs`, `passages`, `context` and `question`.

@@ -1,7 +1,5 @@
 //! What a bump, an edit and time make void.
 
-use std::time::Duration;
-
 use futures_util::future::join;
 
 use crate::{harness::*, shop::*};
@@ -11,6 +9,7 @@ scenarios!(a_bump_voids_generated_answers, an_edit_voids_what_it_touches, answer
 async fn a_bump_voids_generated_answers(site: Site) {
     let gateway = site.start().await;
     gateway.import("default", FAQS).await;
+    gateway.put_kb("default", anything_is_relevant()).await;
     for door in Door::BOTH {
         let old = gateway.through(door, STEEP.first).await.miss().text();
         gateway.settle().await;
@@ -54,6 +53,7 @@ async fn a_bump_voids_generated_answers(site: Site) {
 
 async fn an_edit_voids_what_it_touches(site: Site) {
     let gateway = site.start().await;
+    gateway.put_kb("default", anything_is_relevant()).await;
     // Enough on each subject that neither question retrieves the other's passages.
     for n in 1..=6 {
         let text = format!("Steep green tea number {n} for two minutes.");

@@ -6,6 +6,7 @@ scenarios!(faqs_and_documents_are_kept_as_given);
 
 async fn faqs_and_documents_are_kept_as_given(site: Site) {
     let gateway = site.start().await;
+    gateway.put_kb("default", anything_is_relevant()).await;
     an_import_is_exported_as_it_came(&gateway).await;
     a_bad_file_changes_nothing(&gateway).await;
     rows_with_one_answer_are_one_faq(&gateway).await;
@@ -49,18 +50,19 @@ async fn a_bad_file_changes_nothing(gateway: &Gateway) {
 }
 
 async fn rows_with_one_answer_are_one_faq(gateway: &Gateway) {
-    gateway.put_kb("茶店", json!({})).await;
+    gateway.put_kb("茶店", anything_is_relevant()).await;
     let file = "问题,答案\r\n包邮吗,\"满 99 元\"\"包邮\"\"，\n偏远地区除外。\"\r\n几点开门,九点。\r\n\
                 运费多少,\"满 99 元\"\"包邮\"\"，\n偏远地区除外。\"\r\n包邮吗？,不包邮。\r\n有赠品吗,不包邮。\r\n";
-    let report = gateway.import("茶店", file).await;
+    let importing = |options: &str| gateway.request("POST", &format!("/admin/kbs/茶店/faqs/import{options}"));
+    importing("").body(file).await.refused(400, "包邮吗");
+    let report = importing("?keep_first=true").body(file).await;
     assert_eq!((&report["faqs"], &report["phrasings"]), (&json!(3), &json!(4)), "{report}");
     assert_eq!(report["warnings"].as_array().unwrap().len(), 1, "{report}");
     for question in ["包邮吗", "运费多少"] {
         gateway.ask(question).kb("茶店").await.hit("memory").says("满 99 元\"包邮\"，\n偏远地区除外。");
     }
 
-    let replacing = gateway.request("POST", "/admin/kbs/茶店/faqs/import?replace=true");
-    replacing.body("question,answer\n几点开门,十点。\n").await.ok();
+    importing("?replace=true").body("question,answer\n几点开门,十点。\n").await.ok();
     assert_eq!(gateway.export("茶店").await.len(), 1);
     gateway.ask("几点开门").kb("茶店").await.hit("memory").says("十点。");
     gateway.ask("包邮吗").kb("茶店").await.miss();

@@ -8,16 +8,23 @@
 #[macro_use]
 mod harness;
 
+mod access;
 mod answering;
 mod answering_service;
 mod bad_input;
 mod commands;
+mod conversations;
+mod customers;
 mod embedders;
 mod eval;
 mod fleet;
+mod imports;
 mod invalidation;
 mod knowledge;
+mod ladder;
 mod learning;
+mod no_answers;
+mod observing;
 mod openai_client;
 mod operating;
 mod proxy;
@@ -27,3 +34,4 @@ mod shop;
 mod storing;
 mod streaming;
 mod tiers;
+mod under_load;

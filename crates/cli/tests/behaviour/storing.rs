@@ -33,14 +33,16 @@ fn faults() -> Vec<(&'static str, Behaviour, Shown)> {
     ]
 }
 
-async fn the_chat_door_stores_only_complete_answers(site: Site) {
+async fn the_chat_door_stores_only_complete_answers(mut site: Site) {
+    site.set("protection.breakers", false);
     let gateway = site.start().await;
     for stream in [false, true] {
         for (name, fault, shown) in faults() {
             let prompt = system(&format!("Case {name}, {stream}."));
             let asking = |question| gateway.chat("").with("messages", json!([prompt, user(question)]));
             site.provider.push(fault);
-            let reply = asking(STEEP.first).with("stream", stream).await;
+            let reply =
+                asking(STEEP.first).with("stream", stream).header("x-askonce-no-downgrade", "true").await;
             let is_shown = match shown {
                 Shown::Status(status) => reply.status == status && reply["error"]["type"] == "scripted_error",
                 Shown::Error => reply.is_error() && reply.finish_reason().is_none(),
@@ -53,7 +55,9 @@ async fn the_chat_door_stores_only_complete_answers(site: Site) {
     }
 }
 
-async fn the_ask_door_stores_only_complete_answers(site: Site) {
+async fn the_ask_door_stores_only_complete_answers(mut site: Site) {
+    site.set("protection.breakers", false);
+    site.set("protection.retries", 0);
     let gateway = site.start().await;
     gateway.put_document("default", "brewing", "Brewing", BREWING).await;
     for stream in [false, true] {

@@ -55,7 +55,7 @@ async fn faqs_are_served_with_no_provider_call(site: Site) {
 }
 
 async fn generated_answers_are_hits_after_a_restart(site: Site) {
-    let mut gateway = site.start().await;
+    let gateway = site.start().await;
     gateway.put_document("default", "brewing", "Brewing", BREWING).await;
     gateway.put_kb("own", json!({"origin_url": site.provider.origin_url()})).await;
     let ways = [(Door::Ask, "default", STEEP), (Door::Chat, "default", STORE), (Door::Ask, "own", WRAP)];
@@ -74,7 +74,7 @@ async fn generated_answers_are_hits_after_a_restart(site: Site) {
 
     // An answer is stored before its last byte is sent, so not even a crash loses it.
     let last = gateway.chat("When do you open on Sundays?").await.miss().text();
-    gateway.process.kill().await;
+    gateway.kill().await;
     let gateway = site.start().await;
     gateway.chat("When do you open on Sundays?").await.hit("exact").says(&last);
     for ((door, kb, question), answer) in ways.iter().zip(&answers) {
@@ -144,6 +144,7 @@ async fn a_crowd_asking_one_question_makes_one_call(site: Site) {
 async fn cache_control_is_obeyed(site: Site) {
     let gateway = site.start().await;
     gateway.import("default", FAQS).await;
+    gateway.put_kb("default", anything_is_relevant()).await;
     for door in Door::BOTH {
         let asking = |question, directives| gateway.through(door, question).cache_control(directives);
         asking(STEEP.first, "only-if-cached").await.not_cached();

@@ -41,9 +41,9 @@ impl Lease {
     pub async fn end(self, redis: &Redis, landing: &Landing) {
         match landing {
             Landing::Shared { copy, .. } => {
-                drop(redis.set(self.landing, &Some(copy), LANDING_LIFETIME).await)
+                redis.set(self.landing, &Some(copy), LANDING_LIFETIME).await;
             }
-            Landing::Unshared => drop(redis.set(self.landing, &None::<()>, LANDING_LIFETIME).await),
+            Landing::Unshared => _ = redis.set(self.landing, &None::<()>, LANDING_LIFETIME).await,
             Landing::Abandoned => {}
         }
         redis.renew(self.key, self.token, Duration::ZERO).await;
@@ -86,7 +86,7 @@ impl Engine {
         self.fills.spawn(async move {
             loop {
                 match timeout(RENEWED_EVERY, &mut has_ended).await {
-                    Err(_) => drop(redis.renew(key, token, LIFETIME).await),
+                    Err(_) => _ = redis.renew(key, token, LIFETIME).await,
                     Ok(Err(_)) => return redis.renew(key, token, Duration::ZERO).await.unwrap_or(()),
                     Ok(Ok(())) => return,
                 }

@@ -1,0 +1,4 @@
+apiVersion: 1
+providers:
+  - name: askonce
+    options: {path: /var/lib/grafana/dashboards}

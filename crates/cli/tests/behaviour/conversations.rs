@@ -1,0 +1,76 @@
+//! Follow-ups depend on their history, and questions that stand alone do not.
+
+use crate::{harness::*, shop::*};
+
+scenarios!(follow_ups_on_the_ask_door, later_turns_on_the_chat_door);
+
+fn assistant(text: &str) -> Value {
+    json!({"role": "assistant", "content": text})
+}
+
+async fn follow_ups_on_the_ask_door(site: Site) {
+    let gateways = site.start_up_to(2).await;
+    let (one, other) = (&gateways[0], gateways.last().unwrap());
+    one.import("default", FAQS).await;
+    one.put_document(
+        "default",
+        "prices",
+        "Prices",
+        "The teapot costs 30. The kettle costs 45. 茶壶运费八元。",
+    )
+    .await;
+    site.provider.respond_with(|call| match (call.model(), call.question()) {
+        (Some("small"), history) if history.contains("茶壶") => Behaviour::text("茶壶的运费是多少？"),
+        (Some("small"), history) if history.contains("teapot") => Behaviour::text("How much is the teapot?"),
+        (Some("small"), _) => Behaviour::text("How much is the kettle?"),
+        _ => Behaviour::text(format!("On: {}", asked(call))),
+    });
+    let conversations = [
+        ("a", "Do you sell a teapot?", "How much is it?", "On: How much is the teapot?"),
+        ("b", "Do you sell a kettle?", "How much is it?", "On: How much is the kettle?"),
+        ("c", "茶壶多少钱", "那运费呢", "On: 茶壶的运费是多少？"),
+    ];
+    for (id, opening, follow_up, answer) in conversations {
+        one.ask(opening).with("conversation_id", id).customer("ann").streamed().await.miss();
+        other.ask(follow_up).with("conversation_id", id).customer("ann").await.ok().says(answer);
+        assert!(!site.provider.last_call().prompt().contains(opening), "the history was in the prompt");
+    }
+    one.ask("How much is the teapot?").await.repeat();
+
+    // Another customer's conversation of the same name has no history.
+    let rewrites = site.provider.calls_to("small");
+    one.ask("How much is it?").with("conversation_id", "a").customer("bob").await.ok();
+    for question in [STEEP.first, WRAP.first, STORE.first] {
+        one.ask(question).with("conversation_id", "a").customer("ann").await.ok();
+    }
+    other.ask(RESET.second).with("conversation_id", "a").customer("ann").await.hit("semantic").says(PASSWORD);
+    one.delete("/admin/kbs/default/customers/ann").await.ok();
+    other.ask("那运费呢").with("conversation_id", "c").customer("ann").await.ok();
+    assert_eq!(site.provider.calls_to("small"), rewrites);
+}
+
+async fn later_turns_on_the_chat_door(site: Site) {
+    let gateway = site.start().await;
+    gateway.import("default", FAQS).await;
+    let after = |history: &[&str], question: &str| {
+        let turns = history.iter().flat_map(|said| [user(*said), assistant("I see.")]);
+        gateway.chat("").with("messages", turns.chain([user(question)]).collect::<Vec<_>>())
+    };
+    let teapot = after(&["Do you sell a teapot?"], "How much is it?").await.miss().text();
+    assert_ne!(after(&["Do you sell a kettle?"], "How much is it?").await.miss().text(), teapot);
+    after(&["Do you sell a teapot?"], "How much is it?").await.repeat().says(&teapot);
+
+    let five = ["Hello", STEEP.first, WRAP.first, "Which credit cards do you accept?", "Thanks!"];
+    after(&five, RESET.first).await.hit("memory").says(PASSWORD);
+    after(&five, RESET.second).await.hit("semantic").says(PASSWORD);
+
+    let shipping = "How long does delivery take?";
+    let general = gateway.chat(shipping).await.miss().text();
+    after(&["你好", "Hi there"], shipping).await.repeat().says(&general);
+    assert_ne!(after(&["I'm in Germany"], shipping).await.miss().text(), general);
+
+    // What was written with a history in its prompt stays with that history.
+    after(&[STEEP.first], "Where is your warehouse?").await.miss();
+    gateway.settle().await;
+    gateway.chat("Where is your warehouse?").await.miss();
+}
