@@ -97,13 +97,10 @@ impl RedisServer {
     }
 
     pub fn says<T: FromRedisValue>(&self, command: &str) -> T {
-        let client = redis::Client::open(self.url()).unwrap();
-        let mut connection = client.get_connection_with_timeout(Duration::from_secs(30)).unwrap();
-        let words: Vec<_> = command.split(' ').collect();
-        redis::Cmd::new()
-            .arg(words)
-            .query(&mut connection)
-            .unwrap_or_else(|error| panic!("{command}: {error}"))
+        let (client, words) = (redis::Client::open(self.url()).unwrap(), command.split(' ').collect::<Vec<_>>());
+        let send = || redis::Cmd::new().arg(&words).query(&mut client.get_connection_with_timeout(Duration::from_secs(30))?);
+        // A promotion cuts every client off once.
+        send().or_else(|_| send()).unwrap_or_else(|error| panic!("{command}: {error}"))
     }
 
     pub fn freeze(&self) {

@@ -108,7 +108,11 @@ impl Query {
     }
 
     pub fn literal(&self) -> Option<&Arc<ResidentFaq>> {
-        let faq = self.kb.faqs.literal(self.question.key())?;
+        self.faq_with(&self.question)
+    }
+
+    pub fn faq_with(&self, question: &Question) -> Option<&Arc<ResidentFaq>> {
+        let faq = self.kb.faqs.literal(question.key())?;
         (self.sharing.takes_curated && faq.holds_for(&self.attributes)).then_some(faq)
     }
 

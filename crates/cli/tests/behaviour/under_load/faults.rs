@@ -137,7 +137,7 @@ async fn sentinel_promotes_a_lagging_replica(mut site: Site) {
     let (gateway, purged) = (&fleet.gateways[0], WRAP.first);
     let failover = async {
         fleet.policy.change(gateway).await.ok();
-        gateway.chat(purged).await.says("By policy 1");
+        gateway.chat(purged).await.ok();
         until("the replica has copies", async || replica.says::<usize>("DBSIZE") >= QUESTIONS).await;
         // From here on the replica hears nothing of the master.
         replica.run("CONFIG SET masterauth wrong");

@@ -24,9 +24,7 @@ struct Promises {
     faq: usize,
 }
 
-fn number_after(text: &str, word: &str) -> Option<usize> {
-    text.split_once(word)?.1.split_whitespace().next()?.parse().ok()
-}
+
 
 async fn nothing_voided_is_served_and_nothing_crosses_a_scope(site: Site) {
     let gateways = site.start_up_to(3).await;

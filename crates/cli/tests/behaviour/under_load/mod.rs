@@ -16,6 +16,10 @@ fn numbered(number: usize) -> String {
     format!("What does the gift box number {number} contain?")
 }
 
+fn number_after(text: &str, word: &str) -> Option<usize> {
+    text.split_once(word)?.1.split_whitespace().next()?.parse().ok()
+}
+
 /// Gives `/v1/ask` something to answer [`numbered`] questions from.
 async fn stock_gift_boxes(gateway: &Gateway) {
     gateway.put_document("default", "boxes", "Gift boxes", "Each gift box contains three teas.").await;

@@ -30,8 +30,8 @@ async fn outage(mut site: Site, fault: Behaviour) {
     let fault = Arc::new(Mutex::new(Some(fault)));
     let current = Arc::clone(&fault);
     site.provider.respond_with(move |call| match call.model() {
-        Some("small") => Behaviour::text("From the small model."),
-        _ => current.lock().clone().unwrap_or(Behaviour::text("From the large model.")),
+        Some("small") => Behaviour::text(format!("From the small model: {}", asked(call))),
+        _ => current.lock().clone().unwrap_or(Behaviour::text(format!("From the large model: {}", asked(call)))),
     });
     let gateway = site.start().await;
     stock_gift_boxes(&gateway).await;
@@ -40,7 +40,8 @@ async fn outage(mut site: Site, fault: Behaviour) {
     let asking = |n: usize| gateway.through(Door::BOTH[n % 2], &numbered(n)).with("stream", n % 4 < 2);
     let ask = async |n: usize| {
         let reply = asking(n).await;
-        reply.ok().says(if reply.is_degraded() { "From the small model." } else { "From the large model." });
+        let model = if reply.is_degraded() { "small" } else { "large" };
+        reply.ok().says(&format!("From the {model} model: {}", numbered(n)));
         degraded.borrow_mut().extend(reply.is_degraded().then_some(n));
         answered.set(answered.get() + 1);
     };
@@ -61,6 +62,6 @@ async fn outage(mut site: Site, fault: Behaviour) {
     };
     during(12, ask, story).await;
     for &n in degraded.take().iter().rev().take(8) {
-        asking(n).await.miss().says("From the large model.");
+        asking(n).await.miss().says(&format!("From the large model: {}", numbered(n)));
     }
 }

@@ -24,7 +24,7 @@ impl Policy {
         let policy = Self { taught: Arc::default(), held: Arc::default(), in_force: Cell::new(0) };
         let (taught, held) = (Arc::clone(&policy.taught), Arc::clone(&policy.held));
         site.provider.respond_with(move |call| {
-            let answer = Behaviour::text(format!("By policy {}", taught.load(SeqCst)));
+            let answer = Behaviour::text(format!("By policy {} in call {}", taught.load(SeqCst), call.number));
             match held.lock().take_if(|(question, _)| *question == asked(call)) {
                 Some((_, gate)) => answer.held(&gate),
                 None => answer,
@@ -52,7 +52,7 @@ impl Policy {
     pub async fn send(&self, request: Request<'_>) -> (Reply, bool) {
         let in_force = self.in_force.get();
         let reply = request.await;
-        let policy = reply.ok().text().strip_prefix("By policy ").map(|it| it.parse::<usize>().unwrap());
+        let policy = super::number_after(&reply.ok().text(), "By policy ");
         (reply, policy.is_some_and(|policy| policy < in_force))
     }
 }
