@@ -2,6 +2,7 @@ rule_files: [alerts.yml]
 
 tests:
   - name: a wrong share counts only with enough audits behind it
+    interval: 1m
     input_series:
       - {series: askonce_wrong_answer_budget, values: 0.02x40}
       - {series: 'askonce_audited_wrong_share{kb="busy"}', values: 0.05x40}
@@ -16,6 +17,7 @@ tests:
             exp_annotations: {summary: Audits of busy find more wrong answers than the budget allows.}
 
   - name: a breaker's probes do not end its alert
+    interval: 1m
     input_series:
       - {series: 'askonce_breaker_state{model="large"}', values: 0 2 1 2 2}
     alert_rule_test:

@@ -6,7 +6,6 @@
 
 pub mod labelled;
 pub mod load;
-pub mod plot;
 pub mod process;
 mod scripted;
 pub mod servers;

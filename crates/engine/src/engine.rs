@@ -84,6 +84,8 @@ pub struct Backlog {
     pub ledger_rows: usize,
     /// Lessons and audits left out since the start, for a full queue or the cap on spend.
     pub lessons_dropped: u64,
+    /// Vector indexes are being looked after. Until a large space has its own, it is searched more slowly.
+    pub indexing: bool,
 }
 
 impl Engine {
@@ -226,6 +228,7 @@ impl Engine {
             reembedding_kbs,
             ledger_rows,
             lessons_dropped: self.learning.dropped(),
+            indexing: self.upkeep.is_indexing(),
         }
     }
 

@@ -121,7 +121,8 @@ impl Engine {
     ) -> Result<Option<Match>> {
         nearest.sort_by(|left, right| right.cosine.total_cmp(&left.cosine));
         // What was learned for a question is outranked once an FAQ with that very question begins to hold.
-        let is_outranked = |it: &Phrasing| query.faq_with(&it.question).is_some_and(|faq| faq.intent != it.intent);
+        let is_outranked =
+            |it: &Phrasing| query.faq_with(&it.question).is_some_and(|faq| faq.intent != it.intent);
         nearest.retain(|near| query.may_be_given(near.item.intent) && !is_outranked(&near.item));
         nearest.truncate(NEIGHBOURS);
         let neighbour = |near: &Near<Phrasing>| Neighbour {

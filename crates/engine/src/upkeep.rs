@@ -28,6 +28,7 @@ pub(crate) struct Upkeep {
     grown: Mutex<HashSet<KbId>>,
     evicting: tokio::sync::Mutex<()>,
     indexes_wanted: Notify,
+    indexing: tokio::sync::Mutex<()>,
 }
 
 impl Upkeep {
@@ -37,6 +38,10 @@ impl Upkeep {
 
     pub fn reembedding_kbs(&self) -> usize {
         self.reembedding.read().len()
+    }
+
+    pub fn is_indexing(&self) -> bool {
+        self.indexing.try_lock().is_err()
     }
 
     pub fn note_growth(&self, kb: KbId) {
@@ -112,9 +117,11 @@ impl Engine {
 
     pub(crate) async fn keep_indexes(self) {
         loop {
+            let tending = self.upkeep.indexing.lock().await;
             if let Err(error) = async { self.sweep().await.and(self.db.tend_indexes().await) }.await {
                 tracing::warn!(%error, "cannot tend the database");
             }
+            drop(tending);
             let _ = timeout(INDEXES_EVERY, self.upkeep.indexes_wanted.notified()).await;
         }
     }

@@ -97,8 +97,13 @@ impl RedisServer {
     }
 
     pub fn says<T: FromRedisValue>(&self, command: &str) -> T {
-        let (client, words) = (redis::Client::open(self.url()).unwrap(), command.split(' ').collect::<Vec<_>>());
-        let send = || redis::Cmd::new().arg(&words).query(&mut client.get_connection_with_timeout(Duration::from_secs(30))?);
+        let (client, words) =
+            (redis::Client::open(self.url()).unwrap(), command.split(' ').collect::<Vec<_>>());
+        let send = || {
+            redis::Cmd::new()
+                .arg(&words)
+                .query(&mut client.get_connection_with_timeout(Duration::from_secs(30))?)
+        };
         // A promotion cuts every client off once.
         send().or_else(|_| send()).unwrap_or_else(|error| panic!("{command}: {error}"))
     }

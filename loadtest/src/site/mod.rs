@@ -36,6 +36,8 @@ pub struct Site {
     pub provider: Rc<ScriptedProvider>,
     /// The `[[models]]` tables: `large`, `small` and the embedding model `vectors`, all at `provider`.
     pub models: Vec<Value>,
+    /// The cores that gateways run on, as `taskset` takes them.
+    pub cores: Option<&'static str>,
     settings: BTreeMap<&'static str, Value>,
     services: Option<(Postgres, Redis)>,
     folder: TempDir,
@@ -86,7 +88,7 @@ impl Site {
             settings.insert("storage.redis_url", json!(redis.url()));
         }
         let binary = binary.canonicalize().unwrap_or_else(|error| panic!("{}: {error}", binary.display()));
-        Self { provider, models, settings, services, folder, launches: Cell::new(0), binary }
+        Self { provider, models, cores: None, settings, services, folder, launches: Cell::new(0), binary }
     }
 
     /// Sets a key such as `cache.memory_ttl` for the starts that follow.
@@ -139,7 +141,11 @@ impl Site {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = process::command(&self.binary, self.folder());
+        let mut command =
+            process::command(self.cores.map_or(&*self.binary, |_| Path::new("taskset")), self.folder());
+        if let Some(cores) = self.cores {
+            command.args(["-c", cores]).arg(&self.binary);
+        }
         command.args(arguments);
         command
     }

@@ -20,12 +20,22 @@ pub struct Request<'a> {
     headers: Vec<(&'static str, String)>,
     json: Option<Value>,
     body: String,
+    patience: Duration,
 }
 
 impl<'a> Request<'a> {
     pub(super) fn new(gateway: &'a Gateway, method: Method, path: &str) -> Self {
         let (path, key) = (path.to_owned(), Some(gateway.key.clone()));
-        Self { gateway, method, path, key, headers: vec![], json: None, body: String::new() }
+        Self {
+            gateway,
+            method,
+            path,
+            key,
+            headers: vec![],
+            json: None,
+            body: String::new(),
+            patience: PATIENCE,
+        }
     }
 
     pub fn json(self, body: Value) -> Self {
@@ -62,6 +72,11 @@ impl<'a> Request<'a> {
         self.with(field, id)
     }
 
+    /// For what takes minutes.
+    pub fn patiently(self) -> Self {
+        Self { patience: 20 * PATIENCE, ..self }
+    }
+
     pub fn streamed(self) -> Self {
         self.with("stream", true)
     }
@@ -85,10 +100,10 @@ impl<'a> Request<'a> {
     }
 
     pub async fn try_open(self) -> Result<Arriving<'a>, String> {
-        let Self { gateway, method, path, key, headers, json, body } = self;
+        let Self { gateway, method, path, key, headers, json, body, patience } = self;
         let body = json.map_or(body, |json| json.to_string());
         let sent = format!("{method} {path} {headers:?} {body:.600}");
-        let mut request = gateway.http.request(method, gateway.url() + &path).timeout(PATIENCE).body(body);
+        let mut request = gateway.http.request(method, gateway.url() + &path).timeout(patience).body(body);
         for (name, value) in
             headers.into_iter().chain(key.map(|key| ("authorization", format!("Bearer {key}"))))
         {

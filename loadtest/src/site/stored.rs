@@ -7,13 +7,14 @@ use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use super::Site;
 
 impl Site {
-    pub fn database_url(&self) -> &str {
-        self.settings["storage.database_url"].as_str().expect("only a fleet has PostgreSQL")
+    pub fn database_url(&self) -> String {
+        let url = self.settings.get("storage.database_url").and_then(|url| url.as_str());
+        url.map_or_else(|| format!("sqlite://{}/askonce.db", self.folder().display()), str::to_owned)
     }
 
     /// The first column of each row, which must be text.
     pub async fn sql(&self, statement: &str) -> Vec<String> {
-        let mut connection = PgConnection::connect(self.database_url()).await.unwrap();
+        let mut connection = PgConnection::connect(&self.database_url()).await.unwrap();
         let rows = sqlx::query_scalar(AssertSqlSafe(statement)).fetch_all(&mut connection).await;
         rows.unwrap_or_else(|error| panic!("{statement}: {error}"))
     }

@@ -96,6 +96,10 @@ impl InProcessIndex {
         let held: Vec<_> = {
             let mut shelves = self.shelves.lock();
             shelves.retain(|(other, space), _| *other != table || sizes.contains_key(space));
+            // After a start, a large space does not wait for its first question.
+            for (&space, _) in sizes.iter().filter(|(_, size)| **size >= LARGE_SPACE) {
+                shelves.entry((table, space)).or_default();
+            }
             shelves
                 .iter()
                 .filter(|((other, _), _)| *other == table)
@@ -104,11 +108,11 @@ impl InProcessIndex {
         };
         for (space, shelf) in held {
             let size = sizes[&space];
-            let (needs_graph, held_rows) = {
+            let (is_flat, held_rows) = {
                 let shelf = shelf.read();
-                (shelf.needs_graph(), shelf.len() as i64)
+                (matches!(shelf.vectors, Vectors::Flat(_)), shelf.len() as i64)
             };
-            if !(needs_graph && size >= LARGE_SPACE || held_rows > 2 * size) {
+            if !(is_flat && size >= LARGE_SPACE || held_rows > 2 * size) {
                 continue;
             }
             let mut fresh = Shelf::default();

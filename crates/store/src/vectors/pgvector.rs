@@ -102,14 +102,20 @@ impl PgvectorIndex {
                 }
             }
             for space in missing {
-                self.build(&mut builder, table, space).await?;
+                self.build(&mut builder, table, space, sizes[&space]).await?;
             }
             self.read_catalog(table).await.map(drop)
         };
         timeout(BUILD_DEADLINE, build).await?
     }
 
-    async fn build(&self, builder: &mut PgConnection, table: VectorTable, space: i64) -> Result<()> {
+    async fn build(
+        &self,
+        builder: &mut PgConnection,
+        table: VectorTable,
+        space: i64,
+        size: i64,
+    ) -> Result<()> {
         let vectors = table.vectors();
         let select = format!("SELECT vector_dims(embedding)::bigint FROM {vectors} WHERE space = $1 LIMIT 1");
         let dimensions: Option<i64> = Link::Postgres(&self.pool).first(sql!(select, space)).await?;
@@ -124,9 +130,10 @@ impl PgvectorIndex {
             index_prefix(table)
         );
         // A graph that outgrows this memory is built many times more slowly.
-        builder
-            .execute("SET maintenance_work_mem = '512MB'; SET max_parallel_maintenance_workers = 0")
-            .await?;
+        let megabytes = ((size * (2 * dimensions + 1_000)) >> 20).clamp(256, 2_000);
+        let room =
+            format!("SET maintenance_work_mem = '{megabytes}MB'; SET max_parallel_maintenance_workers = 0");
+        builder.execute(AssertSqlSafe(room)).await?;
         builder.execute(AssertSqlSafe(create)).await?;
         Ok(())
     }

@@ -18,7 +18,7 @@ scenarios!(
 async fn no_instance_serves_what_a_bump_voided(mut site: Site) {
     use_real_deadline_at_full_size(&mut site);
     let mut gateways = site.start_up_to(2).await;
-    let relay = PostgresRelay::to(site.database_url()).await;
+    let relay = PostgresRelay::to(&site.database_url()).await;
     site.set("storage.database_url", relay.url());
     gateways.push(site.start().await);
     stock_gift_boxes(&gateways[0]).await;

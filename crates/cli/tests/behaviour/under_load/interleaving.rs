@@ -24,8 +24,6 @@ struct Promises {
     faq: usize,
 }
 
-
-
 async fn nothing_voided_is_served_and_nothing_crosses_a_scope(site: Site) {
     let gateways = site.start_up_to(3).await;
     site.provider.respond_with(|call| {

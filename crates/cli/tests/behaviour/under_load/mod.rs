@@ -7,6 +7,7 @@ mod ledger;
 mod outage;
 mod policy;
 mod stampede;
+mod streams;
 mod visitors;
 
 use crate::harness::*;

@@ -31,7 +31,10 @@ async fn outage(mut site: Site, fault: Behaviour) {
     let current = Arc::clone(&fault);
     site.provider.respond_with(move |call| match call.model() {
         Some("small") => Behaviour::text(format!("From the small model: {}", asked(call))),
-        _ => current.lock().clone().unwrap_or(Behaviour::text(format!("From the large model: {}", asked(call)))),
+        _ => current
+            .lock()
+            .clone()
+            .unwrap_or(Behaviour::text(format!("From the large model: {}", asked(call)))),
     });
     let gateway = site.start().await;
     stock_gift_boxes(&gateway).await;

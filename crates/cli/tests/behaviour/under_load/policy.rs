@@ -24,7 +24,8 @@ impl Policy {
         let policy = Self { taught: Arc::default(), held: Arc::default(), in_force: Cell::new(0) };
         let (taught, held) = (Arc::clone(&policy.taught), Arc::clone(&policy.held));
         site.provider.respond_with(move |call| {
-            let answer = Behaviour::text(format!("By policy {} in call {}", taught.load(SeqCst), call.number));
+            let answer =
+                Behaviour::text(format!("By policy {} in call {}", taught.load(SeqCst), call.number));
             match held.lock().take_if(|(question, _)| *question == asked(call)) {
                 Some((_, gate)) => answer.held(&gate),
                 None => answer,

@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
-use askonce_loadtest::{
-    labelled::{Labelled, NO_ANSWER, label_of},
-    site::Site,
-};
+use askonce_loadtest::labelled::{Labelled, NO_ANSWER, label_of};
 use serde_json::json;
+
+use crate::{Bench, Deployment};
 
 const BACKGROUND_EVERY: usize = 100;
 
@@ -17,9 +16,12 @@ pub struct Args {
     /// The judge calls 5% of equal answers different, and 1% of different ones equal
     #[arg(long)]
     noisy: bool,
+    #[arg(long, default_value = "embedded")]
+    on: Deployment,
 }
 
-pub async fn run(mut site: Site, args: &Args) {
+pub async fn run(bench: &Bench, args: &Args) {
+    let mut site = bench.site(args.on).await;
     let questions = crate::pairs(&args.questions);
     let model = Labelled::new(questions.clone());
     let model = if args.noisy { model.with_noise(0) } else { model };

@@ -1,0 +1,45 @@
+//! Posts one body again and again with `wrk`.
+
+use askonce_loadtest::site::Site;
+use serde_json::Value;
+use tokio::process::Command;
+
+const SCRIPT: &str = r#"
+function init(args)
+  wrk.method, wrk.body = "POST", args[1]
+end
+function done(summary, latency)
+  local e = summary.errors
+  print(summary.requests / summary.duration * 1e6, latency:percentile(99) / 1e3, e.status + e.read + e.timeout)
+end"#;
+
+#[derive(Clone, Copy)]
+pub struct Throughput {
+    pub per_second: f64,
+    pub p99_ms: f64,
+}
+
+impl Throughput {
+    pub fn median(runs: &[Self]) -> Self {
+        let of = |figure: fn(&Self) -> f64| {
+            let mut figures: Vec<_> = runs.iter().map(figure).collect();
+            figures.sort_by(f64::total_cmp);
+            figures[figures.len() / 2]
+        };
+        Self { per_second: of(|it| it.per_second), p99_ms: of(|it| it.p99_ms) }
+    }
+}
+
+/// Over 32 connections.
+pub async fn post(site: &Site, url: &str, key: &str, body: &Value, seconds: u32) -> Throughput {
+    let mut wrk = Command::new("wrk");
+    wrk.args(["-t1", "-c32", &format!("-d{seconds}s"), "-H", "Content-Type: application/json"]);
+    wrk.args(["-H", &format!("Authorization: Bearer {key}"), "-s"]).arg(site.write("post.lua", SCRIPT));
+    let output = wrk.args([url, "--", &body.to_string()]).output().await.expect("running wrk");
+    let report = String::from_utf8_lossy(&output.stdout);
+    let figures = report.lines().last().unwrap_or_default().split('\t').filter_map(|it| it.parse().ok());
+    match figures.collect::<Vec<f64>>()[..] {
+        [per_second, p99_ms, 0.0] => Throughput { per_second, p99_ms },
+        _ => panic!("wrk saw errors: {output:?}"),
+    }
+}
