@@ -134,9 +134,8 @@ impl Engine {
         let vote = Vote::take(&wording, vector, &nearest.iter().map(neighbour).collect::<Vec<_>>());
         let Some(best) = vote.leaders().first() else { return Ok(None) };
         // Gone only if it was merged or deleted in the last moment.
-        let Some(winner) = self.db.candidate(query.kb.id, best.intent, query.question.key()).await? else {
-            return Ok(None);
-        };
+        let winner = self.db.candidate(query.kb.id, best.intent, query.question.key()).await?;
+        let Some(winner) = winner.filter(|winner| !query.is_behind(&winner.intent)) else { return Ok(None) };
 
         let (profile, _) = self.profile(&winner.intent, query.sharing.scope).await?;
         let assessment = Assessment::of(&wording, &vote, &profile);

@@ -50,9 +50,23 @@ impl Database {
         announce(transaction).await.map(Some)
     }
 
-    pub async fn delete_kb(&self, kb: KbId) -> Result<Tick> {
+    /// Keys lose their hold on its name, which another tenant may be given next.
+    pub async fn delete_kb(&self, kb: KbId, name: &KbName) -> Result<Tick> {
         let mut transaction = self.writer().begin().await?;
         transaction.run(sql!("DELETE FROM kbs WHERE id = $1", kb)).await?;
+        transaction.run(sql!("UPDATE fleet SET controls = tick + 1")).await?;
+        let keys: Vec<(i64, Json<serde_json::Value>)> =
+            transaction.all(sql!("SELECT id, rights FROM api_keys")).await?;
+        for (id, Json(mut grant)) in keys {
+            if let Some(kbs) =
+                grant["kbs"].as_array_mut().filter(|kbs| kbs.iter().any(|it| it == name.as_str()))
+            {
+                kbs.retain(|it| it != name.as_str());
+                transaction
+                    .run(sql!("UPDATE api_keys SET rights = $2 WHERE id = $1", id, Json(grant)))
+                    .await?;
+            }
+        }
         announce(transaction).await
     }
 }

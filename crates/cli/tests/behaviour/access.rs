@@ -86,6 +86,11 @@ async fn every_route_obeys_every_kind_of_key(site: Site) {
     let listed = gateway.get("/admin/kbs").key(Some(&keys[0].1)).await;
     listed.check(listed.raw.contains("other") && !listed.raw.contains("default"), "only its own");
     gateway.get("/admin/usage").key(Some(&keys[0].1)).await.has("/total/calls", 0);
+    gateway.ask(STEEP.first).customer("ann").key(Some(&keys[1].0)).await.refused(403, "");
+    // The name of a deleted knowledge base may go to another tenant.
+    gateway.delete("/admin/kbs/other").await.ok();
+    gateway.put_kb("other", json!({})).await;
+    gateway.get("/admin/kbs/other").key(Some(&keys[0].1)).await.refused(403, "other");
     for (name, stored) in site.dump().await {
         assert!(keys.iter().all(|(own, ..)| !stored.contains(own)), "a key is in {name}");
     }

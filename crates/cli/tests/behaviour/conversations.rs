@@ -2,7 +2,7 @@
 
 use crate::{harness::*, shop::*};
 
-scenarios!(follow_ups_on_the_ask_door, later_turns_on_the_chat_door);
+scenarios!(follow_ups_on_the_ask_door, what_happens_during_a_rewrite_counts, later_turns_on_the_chat_door);
 
 fn assistant(text: &str) -> Value {
     json!({"role": "assistant", "content": text})
@@ -47,6 +47,41 @@ async fn follow_ups_on_the_ask_door(site: Site) {
     one.delete("/admin/kbs/default/customers/ann").await.ok();
     other.ask("那运费呢").with("conversation_id", "c").customer("ann").await.ok();
     assert_eq!(site.provider.calls_to("small"), rewrites);
+}
+
+async fn what_happens_during_a_rewrite_counts(site: Site) {
+    let gateway = site.start().await;
+    let say = |question| gateway.ask(question).with("conversation_id", "a").customer("ann");
+    say(STEEP.first).await.miss();
+    let old = gateway.ask(WRAP.first).await.miss().text();
+
+    let gate = Gate::new();
+    site.provider.push(Behaviour::text(WRAP.first).held(&gate));
+    let meanwhile = async {
+        gate.reached().await;
+        gateway.bump("default").await;
+        gateway.delete("/admin/kbs/default/customers/ann").await.ok();
+        gate.release();
+    };
+    assert_ne!(tokio::join!(say("What about that?").into_future(), meanwhile).0.ok().text(), old);
+    say("How much is it?").await.miss();
+
+    // A name stays private through every rewrite that carries it on.
+    for (said, rewritten) in [
+        ("My name is Priyanka. Is it ready?", "Is Priyanka's cake ready?"),
+        ("How much is it?", "How much is Priyanka's cake?"),
+    ] {
+        site.provider.push(Behaviour::text(rewritten));
+        site.provider.push(Behaviour::text("[[no_answer]] Sorry."));
+        assert_eq!(say(said).await.ok().reason(), "private");
+    }
+    gateway.settle().await;
+    assert!(
+        site.dump()
+            .await
+            .iter()
+            .all(|(name, stored)| name.contains(":turns:") || !stored.contains("Priyanka"))
+    );
 }
 
 async fn later_turns_on_the_chat_door(site: Site) {

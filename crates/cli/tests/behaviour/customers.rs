@@ -61,6 +61,10 @@ async fn personal_questions_are_shared_and_stored_nowhere(mut site: Site) {
     site.provider.push(Behaviour::text("Your parcel went to marta.ilves@example.org."));
     gateways[0].chat("Where did my parcel go?").await.miss();
     gateways[0].chat("Where did my parcel go?").await.miss();
+    site.provider.push(Behaviour::text("Use voucher tea/abc."));
+    gateways[0].chat("Is there a voucher?").await.miss();
+    gateways[0].put_kb("default", json!({"private_patterns": ["tea/\\w+"]})).await;
+    gateways[0].chat("Is there a voucher?").await.miss();
     // An FAQ may still answer.
     gateways[0].import("default", FAQS).await;
     let reply = gateways[0]

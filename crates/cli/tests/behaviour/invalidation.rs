@@ -4,7 +4,12 @@ use futures_util::future::join;
 
 use crate::{harness::*, shop::*};
 
-scenarios!(a_bump_voids_generated_answers, an_edit_voids_what_it_touches, answers_expire);
+scenarios!(
+    a_bump_voids_generated_answers,
+    an_edit_voids_what_it_touches,
+    answers_expire,
+    a_refresh_asks_what_was_asked
+);
 
 async fn a_bump_voids_generated_answers(site: Site) {
     let gateway = site.start().await;
@@ -107,6 +112,30 @@ async fn an_edit_voids_what_it_touches(site: Site) {
             reply.ok().check(reply.text().starts_with("Scripted answer"), "a generated answer");
         }
     }
+}
+
+async fn a_refresh_asks_what_was_asked(site: Site) {
+    let gateway = site.start().await;
+    gateway.put_kb("default", json!({"refresh_after": "100ms", "refresh_min_hits": 1})).await;
+    let image = json!({"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}});
+    let messages = json!([user(json!([{"type": "text", "text": "Which tea is this?"}, image]))]);
+    let ask = || gateway.chat("").with("messages", messages.clone());
+    let first = ask().await.miss().text();
+    until("it is refreshed", async || ask().await.ok().text() != first).await;
+    assert_eq!(site.provider.calls()[1].body["messages"], messages);
+
+    // What would be generated from the same passages again is renewed for nothing.
+    gateway.put_document("default", "brewing", "Brewing", BREWING).await;
+    gateway.settle().await;
+    let first = gateway.ask(STEEP.first).await.miss().text();
+    let calls = site.provider.call_count();
+    for is_stale in [true, false, true] {
+        until("it is due, and then renewed", async || {
+            gateway.ask(STEEP.first).await.says(&first).is_stale() == is_stale
+        })
+        .await;
+    }
+    assert_eq!(site.provider.call_count(), calls);
 }
 
 /// Sleeps only for what must be gone afterwards, which a slow machine cannot upset.

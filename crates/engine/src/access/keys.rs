@@ -92,6 +92,10 @@ impl Keys {
         if id == UNLISTED { self.admin.load_full() } else { self.listed.load().by_id.get(&id).cloned() }
     }
 
+    pub(super) fn revoked(&self) -> usize {
+        self.listed.load().revoked.len()
+    }
+
     pub(super) fn is_revoked(&self, token: TokenId) -> bool {
         self.listed.load().revoked.contains(&token)
     }

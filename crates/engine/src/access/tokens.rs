@@ -21,6 +21,8 @@ const USUAL_LIFE: Duration = Duration::from_secs(3600);
 const LONGEST_LIFE: Duration = Duration::from_secs(24 * 3600);
 const SESSION_LIFE: Duration = Duration::from_secs(12 * 3600);
 const LARGEST_CONTEXT: usize = 2_000;
+/// Every instance holds the deny-list, and reads it again when it changes.
+const MOST_REVOKED: usize = 50_000;
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -86,6 +88,11 @@ impl Engine {
 
     /// Whoever knows a token's id has seen the token. No token outlives its row in the deny-list.
     pub async fn revoke_token(&self, id: TokenId) -> Result<()> {
+        if self.keys.revoked() >= MOST_REVOKED {
+            return Err(Error::Conflict(format!(
+                "{MOST_REVOKED} tokens were revoked within a day; revoke their key instead"
+            )));
+        }
         self.change_controls(|engine| async move { engine.db.revoke_token(id, now() + LONGEST_LIFE).await })
             .await
             .map(drop)

@@ -16,7 +16,7 @@ use askonce_store::{RedisKey, StoreError, now};
 use moka::sync::Cache;
 use serde::{Deserialize, Serialize};
 
-use crate::{CacheConfig, Engine, Result, copies::jittered, pipeline::Query};
+use crate::{CacheConfig, Engine, Result, copies::jittered, pipeline::Query, resident::ResidentKb};
 
 const TURNS_OF_A_CUSTOMER: usize = 20;
 const TURNS_READ: usize = 6;
@@ -29,6 +29,8 @@ pub(super) struct PastTurn {
     at: Moment,
     pub question: String,
     pub answer: String,
+    /// The customer's own details in it, in lower case. A rewritten question may no longer show them as such.
+    pub details: Vec<String>,
 }
 
 pub(crate) struct Conversations {
@@ -43,6 +45,9 @@ pub(crate) struct OpenTurn {
     list: Option<RedisKey>,
     conversation: Digest,
     question: String,
+    details: Vec<String>,
+    kb: Arc<ResidentKb>,
+    customer: Option<CustomerKey>,
 }
 
 impl Conversations {
@@ -77,6 +82,9 @@ impl Engine {
             (None, None) => conversation,
         };
         let list = RedisKey::Turns(query.kb.id, owner);
+        let (said, kb) = (query.question.text(), Arc::clone(&query.kb));
+        let mut details: Vec<_> =
+            kb.rules.detector.find(said).into_iter().map(|it| said[it.range].to_lowercase()).collect();
         if is_follow_up(query.question.text()) {
             let mut turns = match &self.redis {
                 Some(redis) => redis.list(list).await.unwrap_or_default(),
@@ -88,11 +96,19 @@ impl Engine {
                 turn.conversation == conversation && now().since(turn.at) < self.conversations.lifetime
             });
             if !turns.is_empty() {
-                self.rewrite(query, &turns[turns.len().saturating_sub(TURNS_READ)..]).await?;
+                let history = &turns[turns.len().saturating_sub(TURNS_READ)..];
+                details.extend(history.iter().flat_map(|turn| turn.details.clone()));
+                self.rewrite(query, history, &details).await?;
             }
         }
         let list = (!query.control.no_store).then_some(list);
-        Ok(OpenTurn { engine: self.clone(), list, conversation, question: clipped(query.question.text()) })
+        let (question, customer) =
+            (clipped(query.question.text()), customer.map(|it| it.key(&self.keys.customers)));
+        let lower = question.to_lowercase();
+        details.retain(|detail| lower.contains(detail));
+        details.sort_unstable();
+        details.dedup();
+        Ok(OpenTurn { engine: self.clone(), list, conversation, question, details, kb, customer })
     }
 
     pub(super) async fn forget_conversations(&self, kb: KbId, customer: CustomerKey) -> Result<()> {
@@ -110,10 +126,18 @@ impl Engine {
 
 impl OpenTurn {
     pub async fn close(self, answer: &Answer) {
-        let Self { engine, list: Some(list), conversation, question } = self else { return };
+        let Self { engine, list: Some(list), conversation, question, details, kb, customer } = self else {
+            return;
+        };
+        let still_stands =
+            |now: Arc<ResidentKb>| customer.is_none_or(|it| now.fence.admits_customer(kb.stamp(), it));
+        // Its customer may have been deleted while the question was at the model.
+        if !engine.fleet.current(&kb).is_some_and(still_stands) {
+            return;
+        }
         let answer = if answer.kind == AnswerKind::Fallback { String::new() } else { clipped(&answer.text) };
         let (turn, conversations) =
-            (PastTurn { conversation, at: now(), question, answer }, &engine.conversations);
+            (PastTurn { conversation, at: now(), question, answer, details }, &engine.conversations);
         if let Some(redis) = &engine.redis {
             redis.append(list, &turn, TURNS_OF_A_CUSTOMER, jittered(conversations.lifetime)).await;
             return;

@@ -25,20 +25,21 @@ alone already, repeat it. Do not answer it. Reply with the question and nothing 
 
 impl Engine {
     /// A follow-up that cannot be rewritten goes to the origin as it is, and shares nothing.
-    pub(super) async fn rewrite(&self, query: &mut Query, history: &[PastTurn]) -> Result<()> {
+    pub(super) async fn rewrite(
+        &self,
+        query: &mut Query,
+        history: &[PastTurn],
+        details: &[String],
+    ) -> Result<()> {
         let Some(rewritten) = self.rewritten(query, history).await? else {
             query.withheld.get_or_insert(Reason::FollowUp);
             return Ok(());
         };
         // A name that was plain to see behind "I am" is not once it stands in a question by itself.
         let lower = rewritten.text().to_lowercase();
-        let has_detail_of = |said: &str| {
-            let details = query.kb.rules.detector.find(said);
-            details.into_iter().any(|detail| lower.contains(&said[detail.range].to_lowercase()))
-        };
-        if history.iter().map(|turn| turn.question.as_str()).chain([query.question.text()]).any(has_detail_of)
-        {
-            query.withheld = Some(Reason::Private);
+        if details.iter().any(|detail| lower.contains(detail)) {
+            // As a follow-up it also stays out of the unanswered queue, where the name could not be masked.
+            (query.withheld, query.sharing.exact_only) = (Some(Reason::Private), Some(Reason::FollowUp));
         }
         query.question = rewritten;
         Ok(())

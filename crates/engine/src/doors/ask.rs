@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use askonce_core::{
+    access::Permission,
     names::CustomerId,
     outcome::Reason,
     question::Question,
@@ -63,6 +64,7 @@ impl Engine {
         let Some(conversation) = conversation else { return self.answer(query).await };
 
         let turn = Box::pin(self.open_turn(&mut query, customer.as_ref(), &conversation)).await?;
+        self.bring_up_to_date(&mut query)?;
         let mut response = self.answer(query).await?;
         match &mut response.body {
             Body::Whole(answer) => Box::pin(turn.close(answer)).await,
@@ -92,7 +94,9 @@ fn customer_of(caller: &Caller, named: Option<CustomerId>) -> Result<Option<Cust
             Err(Error::Forbidden("a visitor's token is not for this `customer_id`".into()))
         }
         Some(visitor) => Ok(visitor.customer.clone()),
-        None => Ok(named),
+        // The answer may be made from that customer's own data.
+        None if named.is_some() => caller.require(Permission::Serve).map(|()| named),
+        None => Ok(None),
     }
 }
 

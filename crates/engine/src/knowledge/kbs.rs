@@ -59,9 +59,14 @@ impl Engine {
             let (engine, name, settings) = (self.clone(), name.clone(), settings.clone());
             self.publish(async move { Ok(((), engine.db.create_kb(&name, &settings).await?)) }).await?;
         }
-        let mut edit = self.edit(&*self.fleet.kb(name)?).await?;
+        let earlier = self.fleet.kb(name)?;
+        let mut edit = self.edit(&earlier).await?;
         if edit.save_settings(&settings).await? {
             self.commit(edit, caller.actor(), Change::Settings).await?;
+            // A stored answer may hold what has just been declared private.
+            if settings.private_patterns.iter().any(|it| !earlier.settings.private_patterns.contains(it)) {
+                self.bump(caller.actor(), name).await?;
+            }
         }
         self.kb(caller, name)
     }
@@ -72,8 +77,8 @@ impl Engine {
                 "the knowledge base `default` always exists, and cannot be deleted".into(),
             ));
         }
-        let (engine, kb) = (self.clone(), self.fleet.kb(name)?.id);
-        self.publish(async move { Ok(((), Some(engine.db.delete_kb(kb).await?))) }).await
+        let (engine, kb) = (self.clone(), self.fleet.kb(name)?);
+        self.publish(async move { Ok(((), Some(engine.db.delete_kb(kb.id, &kb.name).await?))) }).await
     }
 
     /// Voids every generated answer. Returns the new version, once no instance serves the old one unmarked.

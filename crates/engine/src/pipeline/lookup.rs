@@ -115,6 +115,9 @@ impl Search<'_> {
             }
         }
         if let Some(intent) = self.wait(Tier::Exact, engine.db.intent_of(query.key())).await? {
+            if query.is_behind(&intent) {
+                return Ok(Found::Nothing(Reason::Voided));
+            }
             if !query.may_be_given(intent.id) {
                 return Ok(Found::Outside(intent.id));
             }

@@ -102,7 +102,7 @@ impl Engine {
             }
         }
 
-        let Lookup { found, matched, timings, was_unanswered } = self.look_up(&query).await;
+        let Lookup { found, matched, timings, was_unanswered } = self.look_up_currently(&mut query).await?;
         let forced = query.forced_to_origin();
         let (reason, placement) = match (found, forced) {
             (Found::Hit(hit), None) => {
@@ -140,7 +140,10 @@ impl Engine {
         };
         if shares {
             match self.take_turn(&query).await {
-                Turn::Ours(lease) => lead.lease = lease,
+                Turn::Ours(lease) => {
+                    lead.lease = lease;
+                    self.bring_up_to_date(&mut query)?;
+                }
                 Turn::Served(copy) => {
                     self.bring_up_to_date(&mut query)?;
                     if query.accepts(&copy) {
@@ -159,8 +162,27 @@ impl Engine {
         self.fill(query, forced.unwrap_or(reason), placement, lead, timings).await
     }
 
+    /// A change that has returned during a slow lookup counts for it too.
+    async fn look_up_currently(&self, query: &mut Query) -> Result<Lookup> {
+        let mut lookups = 0;
+        loop {
+            let (before, lookup) = (query.kb.stamp(), self.look_up(query).await);
+            self.bring_up_to_date(query)?;
+            let stands =
+                |copy: &AnswerCopy| query.kb.fence.admits(copy.stamp, query.question.key(), copy.intent);
+            lookups += 1;
+            match &lookup.found {
+                Found::Hit(hit) if before != query.kb.stamp() && !stands(&hit.copy) => {}
+                _ => return Ok(lookup),
+            }
+            if lookups == MOST_WAITS {
+                return Ok(Lookup { found: Found::Nothing(Reason::Voided), ..lookup });
+            }
+        }
+    }
+
     /// After a wait, during which the knowledge base and its rules may have changed.
-    fn bring_up_to_date(&self, query: &mut Query) -> Result<()> {
+    pub(crate) fn bring_up_to_date(&self, query: &mut Query) -> Result<()> {
         let current = self.fleet.current(&query.kb).ok_or_else(|| Error::UnknownKb(query.kb.name.clone()))?;
         if std::mem::replace(&mut query.kb, current).stamp().revision != query.kb.stamp().revision {
             query.screen();

@@ -7,6 +7,7 @@ use std::{
 
 use askonce_core::{
     cache_control::CacheControl,
+    fence::Stamp,
     ids::IntentId,
     names::CustomerKey,
     outcome::{Purpose, Reason},
@@ -33,6 +34,8 @@ pub(crate) type Spare = Arc<OnceLock<Intent>>;
 pub(crate) struct Query {
     /// As it stood before anything was looked up. Whatever this query stores carries its stamp.
     pub kb: Arc<ResidentKb>,
+    /// The stamp that the question arrived under, whatever it has waited through since.
+    pub arrived: Stamp,
     pub payer: Payer,
     pub received: Instant,
     pub control: CacheControl,
@@ -67,6 +70,7 @@ impl Query {
             control = CacheControl::default();
         }
         Self {
+            arrived: kb.stamp(),
             kb,
             payer: Payer { kb: name, caller, request: None, trace },
             received,
@@ -121,6 +125,11 @@ impl Query {
         self.kb.faqs.get(intent).is_none_or(|faq| faq.holds_for(&self.attributes))
     }
 
+    /// The database can be ahead of this instance, which then does not know for whom and when the FAQ holds.
+    pub fn is_behind(&self, intent: &Intent) -> bool {
+        intent.faq.is_some() && intent.made.stamp.revision > self.kb.stamp().revision
+    }
+
     pub fn accepts(&self, copy: &AnswerCopy) -> bool {
         let now = now();
         copy.stands(&self.kb, self.key(), now)
@@ -169,7 +178,8 @@ impl Query {
 
     /// The same request with another question, if its origin can be asked one.
     pub fn asking(&self, question: &Question) -> Option<Self> {
-        if self.customer.is_some() && question.key() == self.question.key() {
+        // An image or a customer is part of what was asked.
+        if self.sharing.exact_only.is_some() && question.key() == self.question.key() {
             return Some(self.clone());
         }
         Some(Self {

@@ -127,7 +127,7 @@ impl Engine {
     /// `None` for an answer that may not be kept, also because it was purged or its customer deleted meanwhile.
     pub(crate) fn made(&self, query: &Query, produced: &Produced, intent: IntentId) -> Option<Made> {
         let (stamp, fence) = (query.kb.stamp(), &self.fleet.current(&query.kb)?.fence);
-        let is_gone = query.customer.is_some_and(|customer| !fence.admits_customer(stamp, customer));
+        let is_gone = query.customer.is_some_and(|customer| !fence.admits_customer(query.arrived, customer));
         if is_gone || fence.has_voided(stamp, query.question.key(), intent) {
             return None;
         }

@@ -11,11 +11,14 @@ use tokio::time::{sleep, timeout};
 use crate::{Engine, Error, Result};
 
 const FAILURES_TO_OPEN: u32 = 3;
+/// Longer than the time between two polls of the change log.
+const SILENCE_TO_OPEN: Duration = Duration::from_millis(300);
 const PROBES_APART: Duration = Duration::from_millis(250);
 
 #[derive(Default)]
 pub(crate) struct DatabaseBreaker {
     failures_in_a_row: AtomicU32,
+    answers: AtomicU32,
 }
 
 impl DatabaseBreaker {
@@ -26,12 +29,15 @@ impl DatabaseBreaker {
     pub fn note_poll(&self, has_failed: bool) {
         if has_failed {
             self.note(false);
+        } else {
+            self.answers.fetch_add(1, Relaxed);
         }
     }
 
     fn note(&self, has_answered: bool) {
         if has_answered {
             self.failures_in_a_row.store(0, Relaxed);
+            self.answers.fetch_add(1, Relaxed);
         } else if self.check().is_ok() && self.failures_in_a_row.fetch_add(1, Relaxed) + 1 == FAILURES_TO_OPEN
         {
             tracing::warn!("going without the database");
@@ -46,13 +52,17 @@ impl Engine {
         patience: Duration,
         work: impl Future<Output = Result<T, E>>,
     ) -> Result<T> {
-        self.protection.database.check()?;
-        let done = timeout(patience, work)
-            .await
-            .map_err(|late| Error::Store(late.into()))
-            .and_then(|it| it.map_err(Into::into));
+        let breaker = &self.protection.database;
+        breaker.check()?;
+        let answers = breaker.answers.load(Relaxed);
+        let done = timeout(patience, work).await;
+        // It has answered nobody all this while, so this question's next step must not wait for it again.
+        if done.is_err() && patience >= SILENCE_TO_OPEN && breaker.answers.load(Relaxed) == answers {
+            (1..FAILURES_TO_OPEN).for_each(|_| breaker.note(false));
+        }
+        let done = done.map_err(|late| Error::Store(late.into())).and_then(|it| it.map_err(Into::into));
         let has_failed = matches!(done, Err(Error::Store(_)));
-        self.protection.database.note(!has_failed);
+        breaker.note(!has_failed);
         if has_failed {
             self.metrics.count_error("database");
         }
