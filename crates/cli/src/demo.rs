@@ -6,13 +6,16 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use askonce_core::names::{Actor, KbName};
-use askonce_engine::{Engine, ImportOptions, ModelConfig, StorageConfig};
+use askonce_core::{
+    access::{Grant, Role},
+    names::{Actor, KbName},
+};
+use askonce_engine::{Caller, Engine, ImportOptions, ModelConfig, NewKey, StorageConfig};
 use secrecy::ExposeSecret;
 
 use crate::{
     config::Config,
-    serve::{Started, serve},
+    serve::{Prepared, Started, serve},
 };
 
 const FAQS: &str = include_str!("../sample/faqs.csv");
@@ -57,7 +60,8 @@ pub async fn run(args: Args) -> Result<()> {
     serve(config, args.listen, async |Started { engine, address, new_key }| {
         stock(engine).await.context("cannot load the sample shop")?;
         let key = new_key.map_or("$ASKONCE_SERVER__ADMIN_KEY", ExposeSecret::expose_secret);
-        Ok(welcome(address, key, model.as_deref()))
+        let console = askonce_console::Options { demo_shop: Some(shop_key(engine).await?) };
+        Ok(Prepared { welcome: welcome(address, key, model.as_deref()), console })
     })
     .await
 }
@@ -82,6 +86,13 @@ async fn stock(engine: &Engine) -> Result<()> {
     Ok(())
 }
 
+/// The shop page mints its visitors' tokens with a server key, as any site would.
+async fn shop_key(engine: &Engine) -> Result<Caller> {
+    let grant = Grant { role: Role::Server, kbs: Some(vec![KbName::default()]), ..Grant::everything() };
+    let made = engine.create_key(NewKey { name: "sample-shop".parse()?, grant }).await?;
+    engine.authenticate(&made.key).context("the sample shop's key was not accepted")
+}
+
 fn welcome(mut address: SocketAddr, key: &str, model: Option<&str>) -> String {
     if address.ip().is_unspecified() {
         address.set_ip(if address.is_ipv4() {
@@ -104,7 +115,12 @@ fn welcome(mut address: SocketAddr, key: &str, model: Option<&str>) -> String {
     };
     format!(
         "
-A sample shop's FAQs and documents are loaded. Try these in another terminal, then your own words:
+A sample shop's FAQs and documents are loaded.
+
+  The shop, with the chat widget:   http://{address}/shop
+  The console (use the admin key):  http://{address}/console
+
+Or try these in another terminal, then your own words:
 
   {english}
   {chinese}

@@ -32,16 +32,24 @@ pub struct Started<'a> {
     pub new_key: Option<&'a SecretString>,
 }
 
-pub async fn run(args: Args) -> Result<()> {
-    let config = Config::find(args.config.as_deref())?;
-    serve(config, args.listen, async |_| Ok(String::new())).await
+/// What a command adds to a plain gateway.
+#[derive(Default)]
+pub struct Prepared {
+    /// Printed below the `listening on` line.
+    pub welcome: String,
+    pub console: askonce_console::Options,
 }
 
-/// `prepare` runs before the first request, and gives text to print below the `listening on` line.
+pub async fn run(args: Args) -> Result<()> {
+    let config = Config::find(args.config.as_deref())?;
+    serve(config, args.listen, async |_| Ok(Prepared::default())).await
+}
+
+/// `prepare` runs before the first request.
 pub async fn serve(
     config: Config,
     listen: Option<String>,
-    prepare: impl AsyncFnOnce(Started<'_>) -> Result<String>,
+    prepare: impl AsyncFnOnce(Started<'_>) -> Result<Prepared>,
 ) -> Result<()> {
     let (mut server_config, telemetry, engine_config) = config.split();
     let spans = telemetry.start()?;
@@ -58,16 +66,18 @@ pub async fn serve(
         if let Some(key) = &new_key {
             announce(&format!("admin key: {}\nIt is shown only this once.\n", key.expose_secret()));
         }
-        let welcome = prepare(Started { engine: &engine, address, new_key: new_key.as_ref() }).await?;
+        let Prepared { welcome, console } =
+            prepare(Started { engine: &engine, address, new_key: new_key.as_ref() }).await?;
         announce(&format!("listening on http://{address}\n{welcome}"));
-        anyhow::Ok(engine)
+        anyhow::Ok((engine, console))
     };
-    let engine = tokio::select! {
-        engine = start => engine?,
+    let (engine, console) = tokio::select! {
+        started = start => started?,
         () = signals.next() => bail!("stopped before the gateway had started"),
     };
 
-    let extras = Extras { pages: Default::default(), exports_spans: spans.is_some() };
+    let pages = askonce_console::router(engine.clone(), console);
+    let extras = Extras { pages, exports_spans: spans.is_some() };
     let (stop, stopped) = oneshot::channel();
     let two_signals = async {
         signals.next().await;

@@ -1,0 +1,46 @@
+// What the forms that are sent without leaving their page have in common.
+
+/**
+ * An element that the page is known to have.
+ * @param {string} id
+ */
+export function part(id) {
+  const element = document.getElementById(id);
+  if (!element) throw new Error(`the page has no #${id}`);
+  return element;
+}
+
+/**
+ * Takes over a form's sending, one at a time. If `send` fails, `notices` says that the gateway is away.
+ * @param {HTMLFormElement} form
+ * @param {HTMLElement} notices
+ * @param {(fields: FormData) => Promise<void>} send
+ */
+export function sendInPlace(form, notices, send) {
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    if (form.ariaBusy) return;
+    form.ariaBusy = "true";
+    try {
+      await send(new FormData(form, event.submitter));
+    } catch {
+      notices.replaceChildren(/** @type {HTMLTemplateElement} */ (part("offline")).content.cloneNode(true));
+    } finally {
+      form.ariaBusy = null;
+    }
+  });
+}
+
+/**
+ * Shows the like-named part of the page that came back, or else why the form was refused.
+ * @param {Response} response
+ * @param {HTMLElement} target
+ */
+export async function showReturned(response, target) {
+  // The session has ended, and loading the page again leads to the sign-in.
+  if (response.redirected) return location.reload();
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  const shown = page.getElementById(target.id)?.childNodes ?? page.querySelectorAll("[role=alert]");
+  if (shown.length === 0) throw new Error(`status ${response.status} came from something else`);
+  target.replaceChildren(...shown);
+}

@@ -1,0 +1,45 @@
+// What the widget itself says.
+
+const ENGLISH = {
+  title: "Customer service",
+  greeting: "Hello! What can I help you with?",
+  open: "Open the chat",
+  close: "Close the chat",
+  question: "Your question",
+  send: "Send",
+  sources: "Sources",
+  suggestions: "These may help",
+  right: "Helpful",
+  wrong: "Not helpful",
+  thanks: "Thank you for telling us.",
+  retry: "Try again",
+  failed: "Sorry, that did not go through.",
+  tooFast: "That was a lot at once. Please wait a moment.",
+  expired: "This chat has expired. Please reload the page.",
+};
+
+/** @typedef {typeof ENGLISH} Texts */
+
+/** @type {Texts} */
+const CHINESE = {
+  title: "在线客服",
+  greeting: "您好！请问有什么可以帮您？",
+  open: "打开客服",
+  close: "关闭客服",
+  question: "请输入您的问题",
+  send: "发送",
+  sources: "来源",
+  suggestions: "您可能想了解",
+  right: "有帮助",
+  wrong: "没帮助",
+  thanks: "感谢您的反馈。",
+  retry: "重试",
+  failed: "抱歉，这次没有成功。",
+  tooFast: "提问太频繁了，请稍等片刻。",
+  expired: "会话已过期，请刷新页面。",
+};
+
+/** @param {string} language A tag such as `zh-CN`. */
+export function textsIn(language) {
+  return /^zh\b/i.test(language) ? CHINESE : ENGLISH;
+}

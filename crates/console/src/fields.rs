@@ -1,0 +1,91 @@
+//! Named values: an address's query, a submitted form, or what a form is filled with.
+
+use std::{fmt::Display, str::FromStr};
+
+use askonce_core::question::Question;
+use serde::de::DeserializeOwned;
+
+use crate::{Problem, Result};
+
+#[derive(Clone, Debug, Default)]
+pub struct Fields(Vec<(String, String)>);
+
+impl Fields {
+    pub fn decode(encoded: &[u8]) -> Self {
+        // Browsers send a text area's line ends as CR LF.
+        let pairs = url::form_urlencoded::parse(encoded);
+        Self(pairs.map(|(name, value)| (name.into_owned(), value.replace("\r\n", "\n"))).collect())
+    }
+
+    pub fn add(&mut self, name: &str, value: impl Display) {
+        self.0.push((name.to_owned(), value.to_string()));
+    }
+
+    pub fn with(mut self, name: &str, value: impl Display) -> Self {
+        self.add(name, value);
+        self
+    }
+
+    pub fn with_some(self, name: &str, value: Option<impl Display>) -> Self {
+        value.into_iter().fold(self, |fields, value| fields.with(name, value))
+    }
+
+    /// One on each line, which a question's own line breaks must not split.
+    pub fn with_questions(self, questions: &[Question]) -> Self {
+        let lines: Vec<_> = questions.iter().map(|it| it.text().replace(['\r', '\n'], " ")).collect();
+        self.with("questions", lines.join("\n"))
+    }
+
+    pub fn questions(&self) -> Result<Vec<Question>> {
+        let question = |line| Question::new(line).map_err(|fault| Problem::input("questions", fault));
+        self.lines("questions").map(question).collect()
+    }
+
+    pub fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    pub fn all(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.pairs().filter(move |(own, _)| *own == name).map(|(_, value)| value)
+    }
+
+    /// As it was typed, and empty if absent.
+    pub fn text(&self, name: &str) -> &str {
+        self.all(name).next().unwrap_or_default()
+    }
+
+    /// Trimmed, and `None` if blank.
+    pub fn filled(&self, name: &str) -> Option<&str> {
+        Some(self.text(name).trim()).filter(|text| !text.is_empty())
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.filled(name).is_some()
+    }
+
+    pub fn lines(&self, name: &str) -> impl Iterator<Item = &str> {
+        self.text(name).lines().map(str::trim).filter(|line| !line.is_empty())
+    }
+
+    pub fn required<T: FromStr<Err: Display>>(&self, name: &'static str) -> Result<T> {
+        self.text(name).parse().map_err(|fault| Problem::input(name, fault))
+    }
+
+    pub fn optional<T: FromStr<Err: Display>>(&self, name: &'static str) -> Result<Option<T>> {
+        self.filled(name).map(str::parse).transpose().map_err(|fault| Problem::input(name, fault))
+    }
+
+    /// For a type that is read from a JSON string.
+    pub fn deserialized<T: DeserializeOwned>(&self, name: &'static str) -> Result<T> {
+        serde_json::from_value(self.filled(name).into()).map_err(|fault| Problem::input(name, fault))
+    }
+}
+
+/// The inverse of [`Fields::deserialized`]. Null is empty.
+pub fn serialized(value: &impl serde::Serialize) -> String {
+    match serde_json::json!(value) {
+        serde_json::Value::Null => String::new(),
+        serde_json::Value::String(text) => text,
+        other => other.to_string(),
+    }
+}

@@ -1,0 +1,60 @@
+//! What askonce shows in a browser: the operator's console, the chat widget and the demo's shop.
+//!
+//! Pages are rendered here and call the engine directly; they know nothing of the API's routes, which only the
+//! widget uses. No bearer check stands before this router: a page gets its caller from a `Visit`, and a change
+//! from a `Posted` or an `Upload`, which hold the session's form secret.
+
+mod assets;
+mod cookies;
+mod fields;
+mod link;
+mod look;
+mod pages;
+mod posted;
+mod problem;
+mod safeguards;
+mod shop;
+mod sign_in;
+mod view;
+mod visit;
+mod widget;
+
+use askonce_engine::{Caller, Engine};
+use axum::{
+    Router,
+    extract::DefaultBodyLimit,
+    middleware::from_fn,
+    response::Redirect,
+    routing::{any, get, post},
+};
+
+use crate::problem::Problem;
+
+/// The longest document, percent-encoded.
+const LARGEST_FORM: usize = 8 << 20;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Serves `/shop`, which gives whoever opens it a visitor's token minted by this key.
+    pub demo_shop: Option<Caller>,
+}
+
+pub fn router(engine: Engine, options: Options) -> Router {
+    let home = async || Redirect::to(link::HOME);
+    pages::routes()
+        .route(sign_in::PATH, get(sign_in::show).post(sign_in::submit))
+        .route(sign_in::SIGN_OUT, post(sign_in::sign_out))
+        .route(look::PATH, get(look::choose))
+        .route("/console/", get(home))
+        .route("/console/{*unknown}", any(async || Problem::NoSuchPage))
+        // Signing in again, or changing the language, can lead back to the address of an action.
+        .method_not_allowed_fallback(home)
+        .merge(options.demo_shop.map(shop::routes).unwrap_or_default())
+        .layer(DefaultBodyLimit::max(LARGEST_FORM))
+        .route_layer(from_fn(problem::render))
+        .route_layer(from_fn(safeguards::add_headers))
+        .merge(assets::routes())
+        .with_state(engine)
+}
+
+type Result<T = axum::response::Response, E = Problem> = std::result::Result<T, E>;

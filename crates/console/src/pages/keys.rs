@@ -1,0 +1,56 @@
+//! The list of keys.
+
+use askonce_core::access::Permission;
+use askonce_engine::KeySummary;
+use maud::{Markup, html};
+
+use super::paths;
+use crate::{
+    Result,
+    posted::Posted,
+    view::{Action, Icon, Notice, Screen, Section, Tone, Worded, badge, empty, figures::moment},
+    visit::Visit,
+};
+
+pub async fn list(visit: Visit) -> Result {
+    visit.require(Permission::Administer)?;
+    let (keys, t) = (visit.engine.keys(), |english, chinese| visit.t(english, chinese));
+    let new =
+        html! { a.button.primary href=(visit.link(paths::KEY)) { (Icon::Plus) (t("New key", "新建密钥")) } };
+    let lead =
+        t("Give each person and each application a key of its own.", "为每位成员和每个应用分配独立的密钥。");
+    Ok(Screen::new(&visit, Section::Keys, lead).actions(new).show(html! {
+        @if keys.is_empty() {
+            (empty(Icon::Key, t("Only the admin key exists", "目前只有管理员密钥"),
+                t("Make a server key for your site, and an editor key for each colleague.", "为网站创建服务端密钥，为同事创建编辑密钥。")))
+        } @else {
+            ul.card.rows { @for key in &keys { (row(&visit, key)) } }
+        }
+    }))
+}
+
+pub async fn revoke(Posted(visit, fields): Posted) -> Result {
+    visit.require(Permission::Administer)?;
+    visit.engine.revoke_key(fields.required("name")?).await?;
+    Ok(visit.link(paths::KEYS).after(Notice::Revoked))
+}
+
+fn row(visit: &Visit, KeySummary { name, grant, created_at }: &KeySummary) -> Markup {
+    let kbs = grant.kbs.as_ref().map(|kbs| kbs.iter().map(|kb| kb.as_str()).collect::<Vec<_>>().join(", "));
+    let question = visit.t(
+        format!("Revoke “{name}”? Whatever uses it stops working at once."),
+        format!("吊销“{name}”？使用它的应用和会话将立即失效。"),
+    );
+    html! {
+        li {
+            div {
+                a.title href=(visit.link(paths::KEY).with("name", name)) { (name) }
+                p.muted { (kbs.as_deref().unwrap_or(visit.t("All knowledge bases", "全部知识库"))) " · " (moment(visit, created_at.0)) }
+            }
+            .tags {
+                (badge(Tone::Plain, grant.role.name(visit.look.language)))
+                (Action::new(visit, paths::REVOKE_KEY).with("name", name).confirm(question).button("danger", visit.t("Revoke", "吊销")))
+            }
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Writing, changing and deleting one document.
+
+use askonce_core::{access::Permission, knowledge::Document, names::DocumentId};
+use askonce_engine::Error;
+use axum::response::Response;
+use maud::html;
+
+use crate::{
+    Problem, Result,
+    fields::Fields,
+    pages::paths,
+    posted::Posted,
+    view::{Action, Form, Notice, Screen, Section},
+    visit::Visit,
+};
+
+pub async fn show(visit: Visit) -> Result {
+    let id: Option<DocumentId> = visit.query.optional("id")?;
+    visit.require(if id.is_some() { Permission::ReadContent } else { Permission::EditContent })?;
+    let mut values = Fields::default();
+    if let Some(id) = &id {
+        let Document { title, text } = visit.engine.document(&visit.kb, id).await?;
+        values = values.with("title", title).with("text", text);
+    }
+    Ok(page(&visit, id.as_ref(), &values, None))
+}
+
+pub async fn save(Posted(visit, fields): Posted) -> Result {
+    visit.require(Permission::EditContent)?;
+    let id: Option<DocumentId> = visit.query.optional("id")?;
+    let saved = async {
+        let id = match id.clone() {
+            Some(id) => id,
+            None => unused_id(&visit, &fields).await?,
+        };
+        let document =
+            Document { title: fields.text("title").trim().into(), text: fields.text("text").into() };
+        Ok(visit.engine.put_document(visit.caller.actor(), &visit.kb, &id, document).await?)
+    };
+    Ok(match saved.await {
+        Ok(_) => visit.link(paths::DOCUMENTS).after(Notice::Saved),
+        Err(problem) => page(&visit, id.as_ref(), &fields, Some(&problem)),
+    })
+}
+
+/// A new document is named by its title, and must not overwrite another.
+async fn unused_id(visit: &Visit, fields: &Fields) -> Result<DocumentId> {
+    let id = fields.text("title").trim().parse().map_err(|fault| Problem::input("title", fault))?;
+    match visit.engine.document(&visit.kb, &id).await {
+        Ok(_) => Err(Problem::input(
+            "title",
+            visit.t("A document of this name exists already.", "已存在同名文档。"),
+        )),
+        Err(Error::NotFound(_)) => Ok(id),
+        Err(error) => Err(error.into()),
+    }
+}
+
+pub async fn delete(Posted(visit, fields): Posted) -> Result {
+    visit.require(Permission::EditContent)?;
+    visit.engine.delete_document(visit.caller.actor(), &visit.kb, &fields.required("id")?).await?;
+    Ok(visit.link(paths::DOCUMENTS).after(Notice::Deleted))
+}
+
+fn page(visit: &Visit, id: Option<&DocumentId>, values: &Fields, problem: Option<&Problem>) -> Response {
+    let t = |english, chinese| visit.t(english, chinese);
+    let (form, may_edit) = (Form::new(visit, values, problem), visit.may(Permission::EditContent));
+    let delete = html! {
+        @if let Some(id) = id.filter(|_| may_edit) {
+            (Action::new(visit, paths::DELETE_DOCUMENT).with("id", id)
+                .confirm(t("Delete this document? History can bring it back.", "删除这篇文档？之后可在“历史”中恢复。"))
+                .button("danger", t("Delete", "删除")))
+        }
+    };
+    let lead = t("Markdown or plain text that answers are drawn from.", "Markdown 或纯文本，模型据此作答。");
+    let title = id.map_or(t("New document", "新建文档"), DocumentId::as_str);
+    Screen::new(visit, Section::Knowledge, lead).titled(title).actions(delete).problem(problem).show(html! {
+        form.stack method="post" action=(visit.link(paths::DOCUMENT).with_some("id", id)) {
+            (form.secret())
+            fieldset.card.stack disabled[!may_edit] {
+                (form.field("title", t("Title", "标题")).text())
+                (form.field("text", t("Text", "正文")).required().area(20))
+            }
+            @if may_edit { (form.save_or_cancel(visit.link(paths::DOCUMENTS))) }
+        }
+    })
+}

@@ -1,0 +1,104 @@
+//! Writing, changing and deleting one FAQ.
+
+use askonce_core::{access::Permission, knowledge::Faq, names::FaqId};
+use axum::response::Response;
+use maud::html;
+
+use crate::{
+    Problem, Result,
+    fields::Fields,
+    pages::paths,
+    posted::Posted,
+    view::{Action, Form, Notice, Screen, Section},
+    visit::Visit,
+};
+
+pub async fn show(visit: Visit) -> Result {
+    let id: Option<FaqId> = visit.query.optional("id")?;
+    visit.require(if id.is_some() { Permission::ReadContent } else { Permission::EditContent })?;
+    let values = match &id {
+        Some(id) => to_fields(visit.engine.faq(&visit.kb, id).await?),
+        None => Fields::default(),
+    };
+    Ok(page(&visit, id.as_ref(), &values, None))
+}
+
+pub async fn save(Posted(visit, fields): Posted) -> Result {
+    visit.require(Permission::EditContent)?;
+    let (id, actor): (Option<FaqId>, _) = (visit.query.optional("id")?, visit.caller.actor());
+    let saved = async {
+        let faq = from_fields(&fields)?;
+        Ok(match id.clone() {
+            Some(id) => visit.engine.put_faq(actor, &visit.kb, id, faq).await?,
+            None => visit.engine.create_faq(actor, &visit.kb, faq).await?,
+        })
+    };
+    Ok(match saved.await {
+        Ok(_) => visit.link(paths::FAQS).after(Notice::FaqSaved),
+        Err(problem) => page(&visit, id.as_ref(), &fields, Some(&problem)),
+    })
+}
+
+pub async fn delete(Posted(visit, fields): Posted) -> Result {
+    visit.require(Permission::EditContent)?;
+    visit.engine.delete_faq(visit.caller.actor(), &visit.kb, &fields.required("id")?).await?;
+    Ok(visit.link(paths::FAQS).after(Notice::Deleted))
+}
+
+fn to_fields(faq: Faq) -> Fields {
+    let Faq { id: _, questions, answer, action, exact_only, valid_from, valid_until, only_for } = faq;
+    Fields::default()
+        .with_questions(&questions)
+        .with("answer", answer)
+        .with_some("action", action)
+        .with_some("exact_only", exact_only.then_some(true))
+        .with_some("valid_from", valid_from)
+        .with_some("valid_until", valid_until)
+        .with("only_for", only_for)
+}
+
+fn from_fields(fields: &Fields) -> Result<Faq> {
+    Ok(Faq {
+        id: None,
+        questions: fields.questions()?,
+        answer: fields.text("answer").to_owned(),
+        action: fields.optional("action")?,
+        exact_only: fields.has("exact_only"),
+        valid_from: fields.optional("valid_from")?,
+        valid_until: fields.optional("valid_until")?,
+        only_for: fields.optional("only_for")?.unwrap_or_default(),
+    })
+}
+
+fn page(visit: &Visit, id: Option<&FaqId>, values: &Fields, problem: Option<&Problem>) -> Response {
+    let t = |english, chinese| visit.t(english, chinese);
+    let (form, may_edit) = (Form::new(visit, values, problem), visit.may(Permission::EditContent));
+    let delete = html! {
+        @if let Some(id) = id.filter(|_| may_edit) {
+            (Action::new(visit, paths::DELETE_FAQ).with("id", id)
+                .confirm(t("Delete this FAQ? History can bring it back.", "删除这条 FAQ？之后可在“历史”中恢复。"))
+                .button("danger", t("Delete", "删除")))
+        }
+    };
+    let lead = t("Its answer is served word for word, with no model.", "答案将原样返回给顾客，不经过模型。");
+    let title = if id.is_some() { "FAQ" } else { t("New FAQ", "新建 FAQ") };
+    Screen::new(visit, Section::Knowledge, lead).titled(title).actions(delete).problem(problem).show(html! {
+        form.stack method="post" action=(visit.link(paths::FAQ).with_some("id", id)) {
+            (form.secret())
+            fieldset.columns.lopsided.top disabled[!may_edit] {
+                .card.stack { (form.questions_and_answer(8)) }
+                .card.stack {
+                    (form.field("action", t("Action", "动作标签")).example("handoff")
+                        .hint(t("A tag that the front end gets with the answer.", "随答案一起传给前端的标签。")).text())
+                    (form.field("valid_from", t("Valid from", "生效时间")).example("2030-11-01").text())
+                    (form.field("valid_until", t("Valid until", "失效时间")).example("2030-11-11 20:00")
+                        .hint(t("In the knowledge base's time zone. A date includes that whole day.", "按知识库的时区计算。只填日期时包含当天。")).text())
+                    (form.field("only_for", t("Only for", "适用对象")).example("plan=gold|platinum; region=EU").text())
+                    (form.field("exact_only", t("Exact only", "仅精确匹配"))
+                        .hint(t("Never served by meaning.", "不参与语义匹配。")).checkbox())
+                }
+            }
+            @if may_edit { (form.save_or_cancel(visit.link(paths::FAQS))) }
+        }
+    })
+}

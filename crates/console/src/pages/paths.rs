@@ -1,0 +1,37 @@
+//! Where each page and action is. Ids go in the query, since they may hold any character.
+
+pub const PLAYGROUND: &str = "/console/playground";
+pub const MARK_WRONG: &str = "/console/playground/wrong";
+
+pub const FAQS: &str = "/console/faqs";
+pub const FAQ: &str = "/console/faqs/edit";
+pub const DELETE_FAQ: &str = "/console/faqs/delete";
+pub const EXPORT_FAQS: &str = "/console/faqs/export";
+pub const IMPORT_FAQS: &str = "/console/faqs/import";
+pub const IMPORT_PROGRESS: &str = "/console/faqs/import/progress";
+pub const DOCUMENTS: &str = "/console/documents";
+pub const DOCUMENT: &str = "/console/documents/edit";
+pub const DELETE_DOCUMENT: &str = "/console/documents/delete";
+pub const EXPORT_DOCUMENT: &str = "/console/documents/export";
+pub const IMPORT_DOCUMENTS: &str = "/console/documents/import";
+pub const HISTORY: &str = "/console/history";
+pub const BUMP: &str = "/console/history/bump";
+pub const RESTORE: &str = "/console/history/restore";
+
+pub const UNANSWERED: &str = "/console/unanswered";
+pub const DISMISS: &str = "/console/unanswered/dismiss";
+pub const GENERATED: &str = "/console/generated";
+pub const VOID: &str = "/console/generated/void";
+pub const FINDINGS: &str = "/console/findings";
+pub const INTENT: &str = "/console/intent";
+pub const UNLEARN: &str = "/console/intent/unlearn";
+pub const MAKE_FAQ: &str = "/console/make-faq";
+
+pub const COSTS: &str = "/console/costs";
+pub const COSTS_CSV: &str = "/console/costs/csv";
+pub const KEYS: &str = "/console/keys";
+pub const KEY: &str = "/console/keys/edit";
+pub const REVOKE_KEY: &str = "/console/keys/revoke";
+pub const SETTINGS: &str = "/console/settings";
+pub const NEW_KB: &str = "/console/new-kb";
+pub const DELETE_KB: &str = "/console/settings/delete";

@@ -1,0 +1,103 @@
+//! The events that `playground.js` reads: the reasons, the answer's pieces, and what follows the answer.
+
+use std::convert::Infallible;
+
+use askonce_core::{
+    access::Permission,
+    answer::{Answer, AnswerKind, Source, Suggestion},
+    outcome::Outcome,
+};
+use askonce_engine::{Body, Error, Event, Explanation, RequestId};
+use axum::{
+    http::header,
+    response::{IntoResponse, Response},
+};
+use futures_util::{StreamExt, stream};
+use maud::{Markup, html};
+use serde::Serialize;
+
+use super::explanation;
+use crate::{
+    Problem,
+    pages::paths,
+    view::{Action, Tone, Worded, badge},
+    visit::Visit,
+};
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Piece {
+    /// Markup.
+    Why(String),
+    Text(String),
+    /// Markup. It is always the last.
+    Ending(String),
+}
+
+pub fn foreseen(visit: &Visit, foreseen: &Explanation) -> Response {
+    let why = explanation::cards(visit, Outcome::new(foreseen.tier, foreseen.reason), None, Some(foreseen));
+    let text = foreseen.answer.clone().map(Piece::Text);
+    send(stream::iter(
+        [Some(Piece::Why(why.into())), text, Some(Piece::Ending(String::new()))].into_iter().flatten(),
+    ))
+}
+
+pub fn answered(visit: Visit, response: askonce_engine::Response, foreseen: Option<Explanation>) -> Response {
+    let askonce_engine::Response { id, outcome, timings, body, .. } = response;
+    let why = explanation::cards(&visit, outcome, Some(timings), foreseen.as_ref());
+    let events = match body {
+        Body::Live(events) => {
+            stream::unfold(events, |mut events| async { Some((events.next().await?, events)) }).boxed()
+        }
+        Body::Whole(answer) => stream::iter([Event::Text(answer.text.clone()), Event::Done(answer)]).boxed(),
+        Body::Completion(_) => stream::iter([Event::Failed(Error::Interrupted)]).boxed(),
+    };
+    let pieces = events.map(move |event| match event {
+        Event::Text(text) => Piece::Text(text),
+        Event::Chunk(_) => Piece::Text(String::new()),
+        Event::Done(answer) => Piece::Ending(ending(&visit, id, &answer).into()),
+        Event::Failed(error) => Piece::Ending(Problem::from(error).alert(visit.look.language).into()),
+    });
+    send(stream::iter([Piece::Why(why.into())]).chain(pieces))
+}
+
+fn send(pieces: impl stream::Stream<Item = Piece> + Send + 'static) -> Response {
+    let frames = pieces.map(|piece| Ok::<_, Infallible>(format!("data: {}\n\n", serde_json::json!(piece))));
+    let headers = [(header::CONTENT_TYPE.as_str(), "text/event-stream"), ("x-accel-buffering", "no")];
+    (headers, axum::body::Body::from_stream(frames)).into_response()
+}
+
+fn ending(visit: &Visit, id: RequestId, answer: &Answer) -> Markup {
+    let link = |path, id: &str, text: &str| html! { a href=(visit.link(path).with("id", id)) { (text) } };
+    let source = |source: &Source| match source {
+        Source::Faq { id, question } => link(paths::FAQ, id.as_str(), question),
+        Source::Document { id, title } => link(paths::DOCUMENT, id.as_str(), title),
+        Source::Foreign(value) => html! { code { (value) } },
+    };
+    let suggestion = |suggestion: &Suggestion| match suggestion {
+        Suggestion::Faq { id, question, .. } => link(paths::FAQ, id.as_str(), question),
+        Suggestion::Document { id, title, .. } => link(paths::DOCUMENT, id.as_str(), title),
+    };
+    let lists: [(_, Vec<Markup>); 2] = [
+        (visit.t("Sources", "来源"), answer.sources.iter().map(source).collect()),
+        (visit.t("Suggestions", "推荐"), answer.suggestions.iter().map(suggestion).collect()),
+    ];
+    let can_be_wrong = matches!(answer.kind, AnswerKind::Curated | AnswerKind::Generated);
+    html! {
+        @for (title, items) in lists.iter().filter(|(_, items)| !items.is_empty()) {
+            div { small { (title) } ul.bullets { @for item in items { li { (item) } } } }
+        }
+        footer {
+            .tags {
+                (badge(Tone::Plain, answer.kind.name(visit.look.language)))
+                @if let Some(model) = &answer.model { (badge(Tone::Plain, model)) }
+                @if let Some(action) = &answer.action { (badge(Tone::Wary, action.as_str())) }
+            }
+            @if can_be_wrong && visit.may(Permission::EditContent) {
+                (Action::new(visit, paths::MARK_WRONG).with("id", id)
+                    .confirm(visit.t("This question will never get this answer again.", "这个问题以后不会再得到这条回答。"))
+                    .button("danger", visit.t("Mark as wrong", "标记为错误")))
+            }
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! One intent: its answer, and the phrasings that it was given or has learned.
+
+use askonce_core::{access::Permission, ids::IntentId};
+use askonce_engine::IntentDetail;
+use maud::html;
+
+use super::make_faq;
+use crate::{
+    Result,
+    pages::paths,
+    posted::Posted,
+    view::{Action, Notice, Screen, Section, Tone, Worded, badge},
+    visit::Visit,
+};
+
+pub async fn show(visit: Visit) -> Result {
+    visit.require(Permission::ReadContent)?;
+    let t = |english, chinese| visit.t(english, chinese);
+    let IntentDetail { intent, phrasings } =
+        visit.engine.intent(&visit.kb, visit.query.required("id")?).await?;
+    let lead = t("The phrasings that share one answer.", "共用同一个回答的所有问法。");
+    Ok(Screen::new(&visit, Section::Review, lead).titled(intent.question.text()).show(html! {
+        section.card.stack {
+            header { h2 { (t("Answer", "回答")) } (badge(Tone::Plain, intent.kind.name(visit.look.language))) }
+            p.text { (intent.answer) }
+            .actions {
+                @if let Some(id) = &intent.faq_id {
+                    a.button href=(visit.link(paths::FAQ).with("id", id)) { (t("Open its FAQ", "查看对应的 FAQ")) }
+                } @else {
+                    (make_faq::folded(&visit, std::slice::from_ref(&intent.question), &intent.answer, Some(intent.id)))
+                }
+            }
+        }
+        ul.card.rows {
+            @for phrasing in &phrasings {
+                li {
+                    div { (phrasing.text.text()) }
+                    .tags {
+                        @if phrasing.curated {
+                            (badge(Tone::Plain, t("Written", "人工录入")))
+                        } @else {
+                            (badge(Tone::Good, t("Learned", "自动学习")))
+                            @if !phrasing.canonical && visit.may(Permission::EditContent) {
+                                (Action::new(&visit, paths::UNLEARN).with("id", intent.id).with("phrasing", phrasing.id)
+                                    .button("quiet", t("Remove", "移除")))
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }))
+}
+
+pub async fn unlearn(Posted(visit, fields): Posted) -> Result {
+    visit.require(Permission::EditContent)?;
+    let id: IntentId = fields.required("id")?;
+    visit.engine.remove_phrasing(visit.caller.actor(), &visit.kb, id, fields.required("phrasing")?).await?;
+    Ok(visit.link(paths::INTENT).with("id", id).after(Notice::Deleted))
+}

@@ -1,0 +1,62 @@
+//! Groups of questions that the knowledge base had no answer to.
+
+use askonce_core::access::Permission;
+use askonce_engine::UnansweredGroup;
+use maud::{Markup, html};
+
+use super::make_faq;
+use crate::{
+    Result,
+    pages::paths,
+    posted::Posted,
+    view::{
+        Action, Icon, Notice, Paging, Tone, badge,
+        figures::{counted, moment},
+    },
+    visit::Visit,
+};
+
+pub async fn list(visit: Visit) -> Result {
+    visit.require(Permission::ReadContent)?;
+    let mut paging = Paging::of(&visit);
+    let groups = visit.engine.unanswered(&visit.kb, paging.request()).await?;
+    let groups = paging.shown(groups);
+    let content = html! {
+        @if groups.is_empty() {
+            (paging.nothing(Icon::Inbox, visit.t("Nothing is unanswered", "没有未解答的问题"),
+                visit.t("Questions that the knowledge base cannot answer gather here.", "知识库回答不了的问题会汇集到这里。")))
+        }
+        @for group in &groups { (card(&visit, group)) }
+        (paging.links())
+    };
+    let lead = visit.t(
+        "What customers asked in vain, most asked first.",
+        "顾客问了却没有得到答案的问题，按提问次数排序。",
+    );
+    Ok(super::tabbed(&visit, paths::UNANSWERED, lead, content))
+}
+
+pub async fn dismiss(Posted(visit, fields): Posted) -> Result {
+    visit.require(Permission::EditContent)?;
+    visit.engine.dismiss_unanswered(&visit.kb, fields.required("id")?).await?;
+    Ok(visit.link(paths::UNANSWERED).after(Notice::Dismissed))
+}
+
+fn card(visit: &Visit, group: &UnansweredGroup) -> Markup {
+    let others: Vec<_> = group.questions.iter().filter(|it| it.key() != group.question.key()).collect();
+    html! {
+        article.card.stack {
+            header {
+                h2 { (group.question.text()) }
+                .tags { small { (moment(visit, group.last_at.0)) } (badge(Tone::Wary, counted(visit, group.count, "time", "次"))) }
+            }
+            @if !others.is_empty() { ul.bullets.muted { @for other in others { li { (other.text()) } } } }
+            @if visit.may(Permission::EditContent) {
+                .actions {
+                    (make_faq::folded(visit, &group.questions, "", None))
+                    (Action::new(visit, paths::DISMISS).with("id", group.id).button("quiet", visit.t("Dismiss", "忽略")))
+                }
+            }
+        }
+    }
+}

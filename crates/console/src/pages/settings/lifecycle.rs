@@ -1,0 +1,54 @@
+//! Making and deleting a knowledge base.
+
+use askonce_core::{access::Permission, names::KbName};
+use axum::response::Response;
+use maud::html;
+
+use crate::{
+    Problem, Result,
+    fields::Fields,
+    link::{HOME, Link},
+    pages::paths,
+    posted::Posted,
+    view::{Form, Notice, Screen, Section},
+    visit::Visit,
+};
+
+pub async fn show_new(visit: Visit) -> Result {
+    visit.require(Permission::Administer)?;
+    Ok(page(&visit, &Fields::default(), None))
+}
+
+pub async fn create(Posted(visit, fields): Posted) -> Result {
+    visit.require(Permission::Administer)?;
+    let created = async {
+        let name: KbName = fields.required("name")?;
+        // Saving it again would reset its settings.
+        if visit.engine.kb(&visit.caller, &name).is_ok() {
+            return Err(Problem::input("name", visit.t("This name is taken.", "该名称已被使用。")));
+        }
+        Ok(visit.engine.put_kb(&visit.caller, &name, Default::default()).await?)
+    };
+    Ok(match created.await {
+        Ok(kb) => Link::to(paths::FAQS).with("kb", kb.name).after(Notice::Created),
+        Err(problem) => page(&visit, &fields, Some(&problem)),
+    })
+}
+
+pub async fn delete(Posted(visit, _): Posted) -> Result {
+    visit.require(Permission::Configure)?;
+    visit.engine.delete_kb(&visit.kb).await?;
+    Ok(Link::to(HOME).after(Notice::Deleted))
+}
+
+fn page(visit: &Visit, values: &Fields, problem: Option<&Problem>) -> Response {
+    let (form, t) = (Form::new(visit, values, problem), |english, chinese| visit.t(english, chinese));
+    let lead = t("Each has its own content, cache and settings.", "每个知识库都有独立的内容、缓存和设置。");
+    Screen::new(visit, Section::Settings, lead).titled(t("New knowledge base", "新建知识库")).problem(problem).show(html! {
+        form.card.stack method="post" action=(visit.link(paths::NEW_KB)) {
+            (form.secret())
+            (form.field("name", t("Name", "名称")).hint(t("Letters, digits, '-', '_' and '.'.", "可使用文字、数字、“-”、“_”和“.”。")).required().text())
+            (form.save_or_cancel(visit.link(HOME)))
+        }
+    })
+}

@@ -1,0 +1,59 @@
+//! A knowledge base's settings.
+
+mod groups;
+pub mod lifecycle;
+mod values;
+
+use askonce_core::{access::Permission, names::KbName};
+use axum::response::Response;
+use maud::html;
+
+use super::paths;
+use crate::{
+    Problem, Result,
+    fields::Fields,
+    posted::Posted,
+    view::{Action, Form, Notice, Screen, Section},
+    visit::Visit,
+};
+
+pub async fn show(visit: Visit) -> Result {
+    let kb = visit.require(Permission::Configure)?;
+    Ok(page(&visit, &values::to_fields(kb.settings), None))
+}
+
+pub async fn save(Posted(visit, fields): Posted) -> Result {
+    visit.require(Permission::Configure)?;
+    let saved = async {
+        let settings =
+            serde_json::json!(values::from_fields(&fields)?).as_object().cloned().unwrap_or_default();
+        Ok(visit.engine.put_kb(&visit.caller, &visit.kb, settings).await?)
+    };
+    Ok(match saved.await {
+        Ok(_) => visit.link(paths::SETTINGS).after(Notice::Saved),
+        Err(problem) => page(&visit, &fields, Some(&problem)),
+    })
+}
+
+fn page(visit: &Visit, values: &Fields, problem: Option<&Problem>) -> Response {
+    let (form, kb) = (Form::new(visit, values, problem), &visit.kb);
+    let delete = html! {
+        @if kb.as_str() != KbName::DEFAULT {
+            (Action::new(visit, paths::DELETE_KB)
+                .confirm(visit.t(format!("Delete “{kb}” with all its FAQs, documents and history? This cannot be undone."),
+                                 format!("删除“{kb}”及其全部 FAQ、文档和历史？此操作无法撤销。")))
+                .button("danger", visit.t("Delete the knowledge base", "删除知识库")))
+        }
+    };
+    let lead = visit.t(
+        "Of this knowledge base. An empty field takes the gateway's default.",
+        "仅对当前知识库生效，留空则使用网关的默认值。",
+    );
+    Screen::new(visit, Section::Settings, lead).actions(delete).problem(problem).show(html! {
+        form.stack method="post" action=(visit.link(paths::SETTINGS)) {
+            (form.secret())
+            (groups::all(form))
+            .actions.pinned { button.primary { (visit.t("Save", "保存")) } }
+        }
+    })
+}

@@ -1,0 +1,54 @@
+//! What an action did, said on the page that follows it. The address names only which of these it was.
+
+use maud::{Markup, html};
+use serde::{Deserialize, Serialize};
+
+use super::Icon;
+use crate::visit::Visit;
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Notice {
+    Saved,
+    FaqSaved,
+    Created,
+    Deleted,
+    Dismissed,
+    Voided,
+    Barred,
+    Bumped,
+    Restored,
+    Revoked,
+}
+
+impl Notice {
+    pub const PARAMETER: &str = "done";
+
+    pub(super) fn of(visit: &Visit) -> Option<Markup> {
+        let (english, chinese) = match visit.query.deserialized(Self::PARAMETER).ok()? {
+            Self::Saved => ("Saved.", "已保存。"),
+            Self::FaqSaved => ("The FAQ is saved, and in use from now on.", "FAQ 已保存，立即生效。"),
+            Self::Created => {
+                ("The knowledge base is ready for its content.", "知识库已创建，可以添加内容了。")
+            }
+            Self::Deleted => ("Deleted.", "已删除。"),
+            Self::Dismissed => ("Dismissed, until it is asked again.", "已忽略，再次被问到时会重新出现。"),
+            Self::Voided => (
+                "The answer will be made again when it is next asked for.",
+                "该回答将在下次被问到时重新生成。",
+            ),
+            Self::Barred => ("Marked as wrong.", "已标记为错误。"),
+            Self::Bumped => (
+                "The version is bumped. Generated answers will be made again.",
+                "版本已升级，生成的回答将重新生成。",
+            ),
+            Self::Restored => {
+                ("The FAQs and documents are as they were then.", "FAQ 和文档已恢复到当时的内容。")
+            }
+            Self::Revoked => {
+                ("The key is revoked, with its sessions and tokens.", "密钥及其会话和访客令牌已吊销。")
+            }
+        };
+        Some(html! { .alert.good role="status" { (Icon::Check) (visit.t(english, chinese)) } })
+    }
+}
