@@ -79,12 +79,14 @@ impl ChatBody {
         self.stand_in.is_none()
     }
 
-    /// The same request with `question` as its last message, and nothing that names the asker.
+    /// The same request with `question` as its last message, and nothing that names the asker. One with an
+    /// attachment has no other question than its own.
     pub fn asking(&self, question: &str) -> Self {
         let mut fields = self.fields.clone();
         fields.retain(|name, _| !OUTSIDE_SCOPE.contains(&name.as_str()));
         if let Some(last) =
             fields.get_mut("messages").and_then(|messages| messages.as_array_mut()?.last_mut())
+            && !Content::of(last).is_ok_and(|content| content.has_attachment)
         {
             last["content"] = question.into();
         }

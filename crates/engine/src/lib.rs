@@ -46,6 +46,7 @@ pub use crate::{
         Restored, Treatment,
     },
     ledger::{Dimension, Time, UsageFigures, UsageQuery, UsageReport, UsageRow},
+    pipeline::Repeat,
     protection::{Forced, Forcing, States},
     request::{AskRequest, ChatRequest, Envelope},
     request_id::RequestId,

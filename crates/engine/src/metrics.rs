@@ -77,8 +77,12 @@ impl Metrics {
         self.answers.get_or_create_owned(&labels([("kb", kb.as_str()), ("tier", tier.word())]))
     }
 
+    pub fn time_tier(&self, tier: Tier, took: Duration) {
+        self.seconds[tier as usize].observe(took.as_secs_f64());
+    }
+
     pub fn time_answer(&self, outcome: Outcome, took: Duration) {
-        self.seconds[outcome.tier as usize].observe(took.as_secs_f64());
+        self.time_tier(outcome.tier, took);
         if outcome.degraded {
             self.degraded.get_or_create(&labels([("reason", outcome.reason.word())])).inc();
         }

@@ -22,13 +22,24 @@ pub struct Envelope {
     /// From `received`, when the client wants the best that there is.
     pub deadline: Option<Duration>,
     pub may_downgrade: bool,
+    /// The door expects this very request again, and would like a [`crate::Repeat`] of a memory hit.
+    pub repeats: bool,
     pub trace: Option<opentelemetry::Context>,
 }
 
 impl Envelope {
     pub fn new(kb: KbName, caller: Caller) -> Self {
         let (control, received) = (CacheControl::default(), Instant::now());
-        Self { kb, caller, control, received, deadline: None, may_downgrade: true, trace: None }
+        Self {
+            kb,
+            caller,
+            control,
+            received,
+            deadline: None,
+            may_downgrade: true,
+            repeats: false,
+            trace: None,
+        }
     }
 }
 

@@ -35,6 +35,13 @@ impl RequestId {
         Self(bytes).sealed(secret)
     }
 
+    /// As it is displayed.
+    pub fn to_ascii(&self) -> [u8; LENGTH / 3 * 4] {
+        let mut ascii = [0; LENGTH / 3 * 4];
+        URL_SAFE_NO_PAD.encode_slice(self.0, &mut ascii).expect("three bytes make four letters");
+        ascii
+    }
+
     /// What was asked and served, if this fleet made the id.
     pub(crate) fn verify(&self, secret: &[u8; 32]) -> Result<(ExactKey, IntentId), BadRequestId> {
         // Hashes compare in constant time, and arrays do not.

@@ -7,7 +7,7 @@ use askonce_providers::Chunk;
 use bytes::Bytes;
 use tokio::sync::mpsc;
 
-use crate::{Error, RequestId, customers::OpenTurn};
+use crate::{Error, Repeat, RequestId, customers::OpenTurn};
 
 #[derive(Debug)]
 pub struct Response {
@@ -18,6 +18,8 @@ pub struct Response {
     pub age: Duration,
     pub timings: Timings,
     pub body: Body,
+    /// For a memory hit whose envelope asked for it.
+    pub repeat: Option<Box<Repeat>>,
 }
 
 /// Time spent in each step that ran, for `Server-Timing`. For a stream, `origin` ends at the first token.

@@ -27,7 +27,7 @@ pub enum ReadError {
     #[error("{place}: {cause}")]
     Row { place: Place, cause: String },
     /// The first few, and how many there are.
-    #[error("{count} question(s) have two answers; keep one of each: {}", .examples.join("; "))]
+    #[error("{count} question(s) have two answers; keep one of each, or import with `keep_first`: {}", .examples.join("; "))]
     TwoAnswers { count: usize, examples: Vec<String> },
     #[error("the file has no FAQs")]
     NoFaqs,

@@ -14,7 +14,7 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use crate::{Gateway, ServerConfig, entrance, routes};
+use crate::{Gateway, ServerConfig, entrance, repeats::Repeats, routes};
 
 const BACKLOG: u32 = 4096;
 const MAX_HEADER_BYTES: usize = 64 * 1024;
@@ -52,7 +52,7 @@ impl Server {
     /// Serves until `stop`. Then requests under way, and after them the engine, share `shutdown_grace`.
     pub async fn run(self, engine: Engine, extras: Extras, stop: impl Future<Output = ()>) {
         let Self { mut listener, config } = self;
-        let gateway = Arc::new(Gateway { engine, config, extras });
+        let gateway = Arc::new(Gateway { engine, config, extras, repeats: Repeats::new() });
         let router = routes::router(gateway.clone());
         let closing = CancellationToken::new();
         let mut connections = JoinSet::new();
@@ -94,6 +94,8 @@ async fn converse(stream: TcpStream, gateway: Arc<Gateway>, router: Router, clos
         .timer(TokioTimer::new())
         .header_read_timeout(gateway.config.header_timeout)
         .max_header_size(MAX_HEADER_BYTES)
+        // One plain write is cheaper than a vectored one for responses as small as ours.
+        .writev(false)
         .serve_connection(TokioIo::new(stream), service);
     let ended = match closing.run_until_cancelled(&mut connection).await {
         Some(ended) => ended,

@@ -4,7 +4,7 @@
 
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Instant};
 
-use askonce_core::{names::KbName, outcome::CacheStatus};
+use askonce_core::{access::Permission, names::KbName, outcome::CacheStatus};
 use askonce_engine::{Caller, Engine};
 use axum::{
     Router,
@@ -21,7 +21,10 @@ use crate::{
     Gateway,
     cors::CrossOrigin,
     error::{ApiError, Fault},
-    headers, traces,
+    extract::read_in_time,
+    headers,
+    repeats::{self, Fingerprint, Seen},
+    traces,
 };
 
 /// Every other path needs a key, so a new route is closed unless it is listed here.
@@ -34,6 +37,8 @@ pub struct Arrival {
     pub caller: Caller,
     pub received: Instant,
     pub trace: Option<opentelemetry::Context>,
+    /// The very same request has just been here.
+    pub repeats: bool,
 }
 
 /// What a route adds to its request's log line.
@@ -54,17 +59,21 @@ pub async fn respond(gateway: &Arc<Gateway>, router: &Router, request: Request) 
         if let Some(answer) = page.as_ref().and_then(|page| page.preflight(&request)) {
             return answer;
         }
-        let mut request = request;
         let is_page = PAGES.iter().any(|page| {
             uri.path().strip_prefix(page).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
         });
-        if !is_open && !is_page {
-            let caller = authenticate(&gateway.engine, request.headers())?;
-            gateway.engine.count_request(&caller)?;
-            request.extensions_mut().insert(Arrival { caller, received: started, trace: trace.clone() });
+        if is_open || is_page {
+            return Ok(route(if is_page { &gateway.extras.pages } else { router }, request).await);
         }
-        let Ok(response) = if is_page { &gateway.extras.pages } else { router }.clone().call(request).await;
-        Ok(response)
+        let caller = authenticate(&gateway.engine, request.headers())?;
+        gateway.engine.count_request(&caller)?;
+        admitted(
+            gateway,
+            router,
+            request,
+            Arrival { caller, received: started, trace: trace.clone(), repeats: false },
+        )
+        .await
     };
     let routed = AssertUnwindSafe(routed).catch_unwind().await;
     let mut response = routed.unwrap_or_else(|_| Err(ApiError::internal("a route panicked"))).into_response();
@@ -81,6 +90,41 @@ pub async fn respond(gateway: &Arc<Gateway>, router: &Router, request: Request) 
     trace.inspect(|trace| traces::end(trace, &response));
     log(&method, uri.path(), &response, started, is_open);
     response
+}
+
+async fn admitted(
+    gateway: &Gateway,
+    router: &Router,
+    mut request: Request,
+    mut arrival: Arrival,
+) -> Result<Response, ApiError> {
+    let Gateway { engine, config, repeats, .. } = gateway;
+    let mut fingerprint = None;
+    if repeats::is_door(request.method(), request.uri().path())
+        && arrival.caller.may(Permission::Ask)
+        && !config.log_questions
+    {
+        let (parts, body) = request.into_parts();
+        let body = read_in_time(body, config.max_body_bytes.get(), config.body_timeout).await?;
+        let this = Fingerprint::of(&parts, &body);
+        match repeats.look_up(this, engine, &arrival.caller, arrival.received) {
+            Seen::Answered(response) => return Ok(response),
+            Seen::Before => (fingerprint, arrival.repeats) = (Some(this), true),
+            Seen::Never => {}
+        }
+        request = Request::from_parts(parts, body.into());
+    }
+    request.extensions_mut().insert(arrival);
+    let response = route(router, request).await;
+    Ok(match fingerprint {
+        Some(fingerprint) => repeats.remember(fingerprint, response).await,
+        None => response,
+    })
+}
+
+/// Boxed, so that a repeat does not carry its state.
+fn route(router: &Router, request: Request) -> impl Future<Output = Response> + use<> {
+    Box::pin(router.clone().call(request).map(|Ok(response)| response))
 }
 
 /// A customer's id is often an e-mail address or a phone number.

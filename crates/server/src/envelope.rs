@@ -42,13 +42,18 @@ impl Sender {
 
     /// A knowledge base named in the body or the query goes before the header's, and that before a token's.
     pub fn envelope(self, named: Option<KbName>) -> Result<Envelope, ApiError> {
-        let Self { arrival: Arrival { caller, received, trace }, kb, control, deadline, may_downgrade } =
-            self;
+        let Self {
+            arrival: Arrival { caller, received, trace, repeats },
+            kb,
+            control,
+            deadline,
+            may_downgrade,
+        } = self;
         let kb = if named.is_some() { named } else { kb? }
             .or_else(|| caller.fixed_kb().cloned())
             .unwrap_or_default();
         caller.require_kb(&kb)?;
-        Ok(Envelope { kb, caller, control, received, deadline, may_downgrade, trace })
+        Ok(Envelope { kb, caller, control, received, deadline, may_downgrade, repeats, trace })
     }
 }
 

@@ -1,6 +1,6 @@
 //! The parts of a request that routes take. Unlike axum's own extractors, these refuse in OpenAI's shape.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use axum::{
     body::{Body, HttpBody},
@@ -66,12 +66,16 @@ impl FromRequest<Arc<Gateway>> for Upload {
         let config = &gateway.config;
         let is_admin = request.uri().path().starts_with("/admin/");
         let limit = if is_admin { config.max_admin_body_bytes } else { config.max_body_bytes };
-        let late = |_| {
-            let message = format!("the body did not arrive within {:?}", config.body_timeout);
-            ApiError::new(StatusCode::REQUEST_TIMEOUT, "body_timeout", message)
-        };
-        timeout(config.body_timeout, read(request.into_body(), limit.get())).await.map_err(late)?.map(Self)
+        read_in_time(request.into_body(), limit.get(), config.body_timeout).await.map(Self)
     }
+}
+
+pub async fn read_in_time(body: Body, limit: usize, deadline: Duration) -> Result<Bytes, ApiError> {
+    let late = |_| {
+        let message = format!("the body did not arrive within {deadline:?}");
+        ApiError::new(StatusCode::REQUEST_TIMEOUT, "body_timeout", message)
+    };
+    timeout(deadline, read(body, limit)).await.map_err(late)?
 }
 
 async fn read(body: Body, limit: usize) -> Result<Bytes, ApiError> {

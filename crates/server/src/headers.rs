@@ -20,14 +20,14 @@ pub const REASON: HeaderName = HeaderName::from_static("x-askonce-reason");
 const STALE: HeaderName = HeaderName::from_static("x-askonce-stale");
 const DEGRADED: HeaderName = HeaderName::from_static("x-askonce-degraded");
 const ACTION: HeaderName = HeaderName::from_static("x-askonce-action");
-const SERVER_TIMING: HeaderName = HeaderName::from_static("server-timing");
+pub const SERVER_TIMING: HeaderName = HeaderName::from_static("server-timing");
 
 /// `%` is escaped too, so that decoding always gives the action back.
 const ESCAPED: &AsciiSet = &CONTROLS.add(b'%');
 
 /// Adds the headers of `answered` to the response that `render` makes of its body.
 pub fn describe(
-    answered: askonce_engine::Response,
+    mut answered: askonce_engine::Response,
     started: Instant,
     render: impl FnOnce(askonce_engine::Response) -> Response,
 ) -> Response {
@@ -38,7 +38,11 @@ pub fn describe(
         Body::Completion(_) | Body::Live(_) => None,
     };
 
+    let repeat = answered.repeat.take();
     let mut response = render(answered);
+    if let Some(repeat) = repeat {
+        response.extensions_mut().insert(crate::repeats::Repeatable(repeat.into()));
+    }
     let headers = response.headers_mut();
     headers.insert(REQUEST_ID, id);
     headers.insert(CACHE, HeaderValue::from_static(outcome.status().word()));
@@ -67,7 +71,7 @@ fn action(action: &Action) -> HeaderValue {
     text(utf8_percent_encode(action.as_str(), ESCAPED).to_string())
 }
 
-fn server_timing(timings: Timings, total: Duration) -> String {
+pub fn server_timing(timings: Timings, total: Duration) -> String {
     let Timings { exact, embed, semantic, origin } = timings;
     let steps = [
         ("exact", exact),

@@ -12,6 +12,7 @@ mod extract;
 mod headers;
 mod json;
 mod openapi;
+mod repeats;
 mod routes;
 mod sse;
 mod table;
@@ -29,6 +30,7 @@ struct Gateway {
     engine: Engine,
     config: ServerConfig,
     extras: Extras,
+    repeats: repeats::Repeats,
 }
 
 type Shared = axum::extract::State<std::sync::Arc<Gateway>>;

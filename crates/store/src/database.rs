@@ -195,6 +195,8 @@ async fn open_sqlite(url: &str) -> Result<Backend> {
         .create_if_missing(true)
         .journal_mode(SqliteJournalMode::Wal)
         .synchronous(SqliteSynchronous::Normal)
+        // A search reads rows from all over the file, and each would otherwise be a system call.
+        .pragma("mmap_size", (1_u64 << 30).to_string())
         .disable_statement_logging();
     let lock = lock_beside(options.get_filename())?;
     let pool = |connections| {

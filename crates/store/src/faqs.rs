@@ -205,8 +205,8 @@ impl Link<'_> {
                       FROM intents i JOIN phrasings p ON p.intent_id = i.id
                       WHERE i.kb_id = $1 AND i.scope = $2 AND p.scope = $2 ORDER BY i.position, i.id, p.position";
         type Head = (IntentId, Option<FaqId>, bool);
-        let rows: Vec<(Head, (Json<Option<Answer>>, Json<Terms>), Question)> =
-            self.all(sql!(select, kb, Scope::CURATED)).await?;
+        type Content = (Json<Option<Answer>>, Json<Terms>);
+        let rows: Vec<(Head, Content, Question)> = self.all(sql!(select, kb, Scope::CURATED)).await?;
         let mut faqs: Vec<StoredFaq> = vec![];
         for ((intent, id, exact_only), (Json(answer), Json(terms)), question) in rows {
             let Terms { valid_from, valid_until, only_for } = terms;

@@ -87,6 +87,7 @@ async fn with_no_model_a_miss_suggests_what_is_near(mut site: Site) {
             let suggestions = reply["suggestions"].as_array().unwrap();
             reply.check(suggestions.iter().any(|it| it["id"] == near), &format!("{near} to be suggested"));
             reply.check(reply.text().is_ascii() == question.is_ascii(), "the question's language");
+            reply.check(suggestions[0].to_string().is_ascii() == question.is_ascii(), "its language first");
         }
     }
     gateway.put_kb("default", json!({"fallback_text": "Please ring us."})).await;

@@ -9,6 +9,7 @@ scenarios!(
     generated_answers_are_hits_after_a_restart,
     the_exact_key_folds_form_and_keeps_meaning,
     a_crowd_asking_one_question_makes_one_call,
+    a_repeated_request_is_a_request_like_any_other,
     cache_control_is_obeyed,
 );
 
@@ -139,6 +140,40 @@ async fn a_crowd_asking_one_question_makes_one_call(site: Site) {
         assert!(served_by("coalesced") > 0);
         assert_eq!(site.provider.call_count() - calls_before, 2);
     }
+}
+
+/// From its third time on, the very same request takes a short cut, which must change nothing.
+async fn a_repeated_request_is_a_request_like_any_other(site: Site) {
+    let gateway = site.start().await;
+    gateway.import("default", FAQS).await;
+    gateway.put_kb("other", json!({})).await;
+    let (key, mut ids) = (gateway.make_key(json!({"name": "shop", "role": "server"})).await, vec![]);
+    for (door, stream) in [(Door::Ask, false), (Door::Ask, true), (Door::Chat, false), (Door::Chat, true)] {
+        let ask = || gateway.through(door, RESET.first).with("stream", stream).key(Some(&key));
+        for _ in 0..5 {
+            let reply = ask().await;
+            let id = reply.hit("memory").says(PASSWORD).header("x-request-id").to_owned();
+            reply.check(
+                reply.raw.contains(&id) && !ids.iter().any(|it| reply.raw.contains(it)),
+                "an id of its own",
+            );
+            ids.push(id);
+        }
+        ask().cache_control("no-cache, no-store").await.bypass();
+        ask().header("x-askonce-kb", "other").cache_control("only-if-cached").await.not_cached();
+    }
+    assert_eq!(gateway.usage().await["hits"], ids.len());
+    gateway.post("/v1/feedback", json!({"id": ids.last(), "verdict": "right"})).await.ok();
+
+    let ask = || gateway.ask(RESET.first).key(Some(&key));
+    each(4, 1, async |_| ask().await).await;
+    gateway
+        .put("/admin/kbs/default/faqs/password", json!({"questions": [RESET.first], "answer": "Ring us."}))
+        .await
+        .ok();
+    each(4, 1, async |_| _ = ask().await.says("Ring us.")).await;
+    gateway.put("/admin/keys/shop", json!({"role": "server", "kbs": ["other"]})).await.ok();
+    ask().await.refused(403, "default");
 }
 
 async fn cache_control_is_obeyed(site: Site) {

@@ -101,6 +101,7 @@ impl Pool {
                 .build()
                 .map_err(|error| LoadError::Threads(io::Error::other(error)))?;
             let shared = Arc::clone(&pool.shared);
+            thread.install(give_way);
             // A panic fails the batches in hand, whose replies are dropped, and the thread starts afresh.
             thread.spawn(move || while catch_unwind(AssertUnwindSafe(|| shared.work())).is_err() {});
         }
@@ -131,6 +132,13 @@ impl Pool {
         self.shared.work_arrived.notify_all();
         Ok(replies)
     }
+}
+
+/// A hit needs microseconds, and should not wait for a core behind an encoding. Only Linux gives each thread
+/// a niceness of its own.
+fn give_way() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::nice(5);
 }
 
 impl Drop for Pool {

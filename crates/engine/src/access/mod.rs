@@ -71,6 +71,11 @@ impl Caller {
         self.visitor.is_none() && matches!(self.key.grant.role, Role::Admin | Role::Editor)
     }
 
+    /// False also once the key has been changed, as it is then made anew.
+    pub(crate) fn has_same_key(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.key, &other.key)
+    }
+
     pub fn may(&self, permission: Permission) -> bool {
         self.key.grant.allows(permission) && (self.visitor.is_none() || permission == Permission::Ask)
     }

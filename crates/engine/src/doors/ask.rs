@@ -63,6 +63,7 @@ impl Engine {
         }
         let Some(conversation) = conversation else { return self.answer(query).await };
 
+        query.repeats = false;
         let turn = Box::pin(self.open_turn(&mut query, customer.as_ref(), &conversation)).await?;
         self.bring_up_to_date(&mut query)?;
         let mut response = self.answer(query).await?;

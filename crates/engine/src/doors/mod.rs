@@ -57,6 +57,7 @@ impl Engine {
             age: Duration::ZERO,
             timings: Timings::default(),
             body: Body::Whole(answer),
+            repeat: None,
         };
         shortfall.inspect(|shortfall| shortfall.mark(&mut response));
         Ok(response)

@@ -10,11 +10,14 @@ use askonce_core::{
 use super::{Produced, Shortfall, retrieval::Retrieved};
 use crate::{Engine, pipeline::Query};
 
-fn in_language(query: &Query, chinese: &'static str, english: &'static str) -> &'static str {
-    let has =
-        |range: std::ops::RangeInclusive<char>| query.question.text().chars().any(|c| range.contains(&c));
+pub(super) fn is_chinese(text: &str) -> bool {
+    let has = |range: std::ops::RangeInclusive<char>| text.chars().any(|c| range.contains(&c));
     // Japanese has Han characters too, and kana beside them.
-    if has('\u{4e00}'..='\u{9fff}') && !has('\u{3040}'..='\u{30ff}') { chinese } else { english }
+    has('\u{4e00}'..='\u{9fff}') && !has('\u{3040}'..='\u{30ff}')
+}
+
+fn in_language(query: &Query, chinese: &'static str, english: &'static str) -> &'static str {
+    if is_chinese(query.question.text()) { chinese } else { english }
 }
 
 /// The knowledge base's own text, else what the origin `said`, else ours.
@@ -31,7 +34,7 @@ impl Engine {
         let built_in =
             || in_language(query, "抱歉，我现在无法回答这个问题。", "Sorry, I can't answer that right now.");
         let text = query.kb.settings.fallback_text.as_deref().unwrap_or_else(built_in);
-        let suggestions = retrieved.map(Retrieved::suggestions).unwrap_or_default();
+        let suggestions = retrieved.map(|it| it.suggestions(query)).unwrap_or_default();
         let answer = Answer { suggestions, ..Answer::new(AnswerKind::Fallback, text) };
         Produced { shortfall: Some(Shortfall::of(reason)), ..Produced::unkept(Arc::new(answer)) }
     }

@@ -120,7 +120,10 @@ impl Engine {
             }
             Verdict::NoAnswer => {
                 let text = if is_shown { &text } else { no_answer_text(query, &text) };
-                Answer { suggestions: retrieved.suggestions(), ..Answer::new(AnswerKind::NoAnswer, text) }
+                Answer {
+                    suggestions: retrieved.suggestions(query),
+                    ..Answer::new(AnswerKind::NoAnswer, text)
+                }
             }
             _ if text.is_empty() => return None,
             Verdict::SmallTalk => Answer::new(AnswerKind::Generated, text),

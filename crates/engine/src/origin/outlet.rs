@@ -103,7 +103,8 @@ impl Delivery {
         let started = Instant::now();
         let (body, shortfall) = self.0.await.unwrap_or(Err(Error::Interrupted))?;
         let timings = Timings { origin: Some(started.elapsed()), ..timings };
-        let mut response = Response { id, outcome, kb_version, age: Duration::ZERO, timings, body };
+        let mut response =
+            Response { id, outcome, kb_version, age: Duration::ZERO, timings, body, repeat: None };
         shortfall.inspect(|shortfall| shortfall.mark(&mut response));
         Ok(response)
     }

@@ -10,6 +10,7 @@ use askonce_core::{
 };
 use askonce_store::{Passage, Space};
 
+use super::fallback::is_chinese;
 use crate::{Engine, Result, pipeline::Query, resident::ResidentFaq};
 
 const FAQS: usize = 4;
@@ -123,13 +124,18 @@ impl Retrieved {
         chosen.iter().enumerate().filter(is_first).map(|(_, source)| (*source).clone()).collect()
     }
 
-    pub fn suggestions(&self) -> Vec<Suggestion> {
-        let faqs = self.faqs.iter().take(SUGGESTIONS_OF_EACH).map(|faq| Suggestion::Faq {
+    /// Those in the question's language come first.
+    pub fn suggestions(&self, query: &Query) -> Vec<Suggestion> {
+        let is_foreign = |text: &str| is_chinese(text) != is_chinese(query.question.text());
+        let (mut faqs, mut passages) = (Vec::from_iter(&self.faqs), Vec::from_iter(&self.passages));
+        faqs.sort_by_key(|faq| is_foreign(&faq.question));
+        passages.sort_by_key(|passage| is_foreign(&passage.text));
+        let faqs = faqs.into_iter().take(SUGGESTIONS_OF_EACH).map(|faq| Suggestion::Faq {
             id: faq.id.clone(),
             question: faq.question.clone(),
             answer: faq.answer.text.clone(),
         });
-        let passages = self.passages.iter().take(SUGGESTIONS_OF_EACH).map(|passage| Suggestion::Document {
+        let passages = passages.into_iter().take(SUGGESTIONS_OF_EACH).map(|passage| Suggestion::Document {
             id: passage.document.clone(),
             title: passage.title.clone(),
             passage: passage.text.clone(),

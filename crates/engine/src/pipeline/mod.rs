@@ -9,6 +9,7 @@ mod no_answers;
 mod query;
 mod record;
 mod refresh;
+mod repeat;
 mod warm_up;
 
 use std::{sync::Arc, time::Duration};
@@ -24,6 +25,7 @@ use askonce_core::{
 };
 use askonce_store::now;
 
+pub use self::repeat::Repeat;
 use self::{
     fill::Lead,
     flights::{Landing, Seat},
@@ -49,6 +51,7 @@ impl Engine {
         if let Some(response) = self.answer_from_memory(&query) {
             return Ok(response);
         }
+        query.repeats = false;
         query.screen();
         // Boxed, so that a memory hit does not carry the state of a miss.
         Box::pin(self.answer_from_afar(query, true)).await
@@ -58,17 +61,18 @@ impl Engine {
         if query.forced_to_origin().is_some() {
             return None;
         }
+        let began = now();
         if let Some(faq) = query.literal() {
-            return Some(self.respond(
-                query,
-                Outcome::new(Tier::Memory, Reason::FaqLiteral),
-                faq.intent,
-                &faq.answer,
-            ));
+            let response =
+                self.respond(query, Outcome::new(Tier::Memory, Reason::FaqLiteral), faq.intent, &faq.answer);
+            let repeat = Repeat::of(query, faq.intent, &faq.answer, query.kb.faqs.next_turning_point(began));
+            return Some(Response { repeat: repeat.filter(|_| !response.outcome.stale), ..response });
         }
         let copy = self.copies.in_memory(query.key()).filter(|copy| self.may_reuse(query, copy))?;
         self.draw_audit_of_copy(query, &copy);
-        Some(self.serve(query, &copy, Tier::Memory, Reason::SameQuestion, Timings::default()))
+        let response = self.serve(query, &copy, Tier::Memory, Reason::SameQuestion, Timings::default());
+        let repeat = Repeat::of(query, copy.intent, &copy.answer, copy.until.min(copy.due));
+        Some(Response { repeat: repeat.filter(|_| !response.outcome.stale && !copy.degraded), ..response })
     }
 
     /// Identical questions under way at once share one lookup, and one fill if it comes to that.
@@ -238,6 +242,7 @@ impl Engine {
             age: Duration::ZERO,
             timings: Timings::default(),
             body: Body::Whole(Arc::clone(answer)),
+            repeat: None,
         }
     }
 

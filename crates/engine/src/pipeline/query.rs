@@ -47,6 +47,8 @@ pub(crate) struct Query {
     pub purpose: Purpose,
     pub stream: bool,
     pub may_downgrade: bool,
+    /// Its door would like a [`super::Repeat`], and nothing but the answer comes of asking it.
+    pub repeats: bool,
     /// Why only FAQs may answer it from the cache, and nothing of it is stored.
     pub withheld: Option<Reason>,
     /// Set if it is withheld, and yet shared with those who ask the same at once.
@@ -64,7 +66,7 @@ impl Query {
         sharing: Sharing,
         origin: Origin,
     ) -> Self {
-        let Envelope { kb: name, caller, mut control, received, may_downgrade, trace, deadline: _ } =
+        let Envelope { kb: name, caller, mut control, received, may_downgrade, repeats, trace, deadline: _ } =
             envelope;
         if caller.visitor.is_some() {
             control = CacheControl::default();
@@ -82,6 +84,7 @@ impl Query {
             purpose: Purpose::Answer,
             stream: false,
             may_downgrade,
+            repeats,
             withheld: None,
             coalesces: false,
             customer: None,
@@ -99,6 +102,7 @@ impl Query {
             received: *received,
             deadline,
             may_downgrade: *may_downgrade,
+            repeats: self.repeats,
             trace,
         }
     }
@@ -178,8 +182,7 @@ impl Query {
 
     /// The same request with another question, if its origin can be asked one.
     pub fn asking(&self, question: &Question) -> Option<Self> {
-        // An image or a customer is part of what was asked.
-        if self.sharing.exact_only.is_some() && question.key() == self.question.key() {
+        if self.customer.is_some() && question.key() == self.question.key() {
             return Some(self.clone());
         }
         Some(Self {

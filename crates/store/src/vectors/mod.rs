@@ -26,7 +26,7 @@ use crate::{
 const LARGE_SPACE: i64 = 4_000;
 
 /// The candidates that an HNSW search keeps in hand.
-const SEARCH_BREADTH: usize = 100;
+const SEARCH_BREADTH: usize = 72;
 
 /// The candidates that a new vector chooses its links from. With the libraries' default, a large cluster of
 /// similar questions fills them all, gets no links to the rest, and is missed whole by some searches.

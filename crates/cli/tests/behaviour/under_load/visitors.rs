@@ -26,7 +26,7 @@ async fn a_flood_of_nonsense_stops_at_the_miss_limit(site: Site) {
     let (flooder, count, began) = (mint("flooder".into()).await, sized(1_500, 10_000), minute());
     let ask = async |n: usize| {
         let gateway = &gateways[n % gateways.len()];
-        if n % 101 == 0 {
+        if n.is_multiple_of(101) {
             let other = mint(format!("other-{n}")).await;
             gateway.ask(RESET.second).key(Some(&other)).await.ok().says(PASSWORD);
             gateway.ask(&numbered(n)).key(Some(&other)).await.ok().kind("generated");
