@@ -67,12 +67,11 @@ async fn what_happens_during_a_rewrite_counts(site: Site) {
     say("How much is it?").await.miss();
 
     // A name stays private through every rewrite that carries it on.
-    for (said, rewritten) in [
-        ("My name is Priyanka. Is it ready?", "Is Priyanka's cake ready?"),
-        ("How much is it?", "How much is Priyanka's cake?"),
-    ] {
-        site.provider.push(Behaviour::text(rewritten));
-        site.provider.push(Behaviour::text("[[no_answer]] Sorry."));
+    site.provider.respond_with(|call| match call.model() {
+        Some("small") => Behaviour::text("How much is Priyanka's cake?"),
+        _ => Behaviour::text("[[no_answer]] Sorry."),
+    });
+    for said in std::iter::once("My name is Priyanka").chain(["How much is it?"; 8]) {
         assert_eq!(say(said).await.ok().reason(), "private");
     }
     gateway.settle().await;
