@@ -92,4 +92,6 @@ async fn with_no_model_a_miss_suggests_what_is_near(mut site: Site) {
     }
     gateway.put_kb("default", json!({"fallback_text": "Please ring us."})).await;
     gateway.ask(STEEP.first).await.ok().kind("fallback").says("Please ring us.");
+    let total = gateway.usage().await;
+    assert_eq!([&total["hits"], &total["misses"]], [1, 5]);
 }

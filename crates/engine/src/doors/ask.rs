@@ -22,6 +22,7 @@ use crate::{
 impl Engine {
     pub async fn ask(&self, request: AskRequest) -> Result<Response> {
         let (kb, received) = (self.open_kb(&request.envelope)?, request.envelope.received);
+        let caller = request.envelope.caller.clone();
         let answered = match request.envelope.deadline {
             None => self.ask_in_full(Arc::clone(&kb), request, None).await,
             Some(deadline) => {
@@ -37,7 +38,7 @@ impl Engine {
                 Box::pin(self.by_deadline(deadline, plain, work)).await
             }
         };
-        self.counted(&kb, received, answered)
+        self.counted(&kb, &caller, received, answered)
     }
 
     async fn ask_in_full(

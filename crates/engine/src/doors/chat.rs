@@ -30,6 +30,7 @@ pub(crate) enum Admitted {
 impl Engine {
     pub async fn chat(&self, ChatRequest { envelope, body }: ChatRequest) -> Result<Response> {
         let (kb, received) = (self.open_kb(&envelope)?, envelope.received);
+        let caller = envelope.caller.clone();
         let answered = match envelope.deadline {
             None => self.chat_in_full(Arc::clone(&kb), envelope, body, None).await,
             Some(deadline) => {
@@ -42,7 +43,7 @@ impl Engine {
                 Box::pin(self.by_deadline(deadline, plain, work)).await
             }
         };
-        self.counted(&kb, received, answered)
+        self.counted(&kb, &caller, received, answered)
     }
 
     async fn chat_in_full(

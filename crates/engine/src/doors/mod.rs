@@ -14,7 +14,7 @@ use tokio::time::timeout_at;
 
 pub(crate) use self::chat::Admitted;
 use crate::{
-    Body, Engine, Envelope, Error, Response, Result, Timings,
+    Body, Caller, Engine, Envelope, Error, Response, Result, Timings,
     origin::Produced,
     pipeline::{Query, Spare},
     resident::ResidentKb,
@@ -67,11 +67,15 @@ impl Engine {
     fn counted(
         &self,
         kb: &ResidentKb,
+        caller: &Caller,
         received: std::time::Instant,
         answered: Result<Response>,
     ) -> Result<Response> {
         if let Ok(Response { outcome, .. }) = &answered {
             kb.traffic.count(outcome.tier);
+            if outcome.tier == Tier::Origin {
+                self.ledger.hits.count_miss(&kb.name, caller);
+            }
             self.metrics.time_answer(*outcome, received.elapsed());
         }
         answered

@@ -5,13 +5,14 @@ use std::{collections::HashMap, sync::Arc, time::Duration};
 use askonce_core::{
     answer::{Answer, AnswerKind},
     ids::IntentId,
+    names::KbName,
     outcome::Tier,
 };
 use askonce_store::{HitCount, HitGroup, StoreError, now};
 use parking_lot::Mutex;
 
 use super::Payer;
-use crate::Engine;
+use crate::{Caller, Engine};
 
 /// Past this, while the database is away, further intents' hits go uncounted.
 const MOST_INTENTS: usize = 100_000;
@@ -41,6 +42,17 @@ impl Hits {
         if each.len() < MOST_INTENTS {
             *each.entry(intent).or_default() += 1;
         }
+    }
+
+    /// Misses are counted beside the hits, as the origin's. Not each of them makes a call.
+    pub fn count_miss(&self, kb: &KbName, caller: &Caller) {
+        let group = HitGroup {
+            kb: kb.clone(),
+            actor: caller.actor().clone(),
+            model: String::new(),
+            tier: Tier::Origin,
+        };
+        self.0.lock().groups.entry(group).or_default().hits += 1;
     }
 
     /// Those that the database has not heard of yet.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use askonce_core::{
     money::{Amount, Money},
     names::KbName,
-    outcome::Purpose,
+    outcome::{Purpose, Tier},
     time::Moment,
 };
 use askonce_files::spreadsheet::{CsvWriter, escape_cell};
@@ -73,6 +73,8 @@ pub struct UsageFigures {
     pub reasoning_tokens: i64,
     pub cost: Amount,
     pub hits: i64,
+    /// Answers that did not come from the cache, fallbacks among them. They belong to no model.
+    pub misses: i64,
     /// What the hits would have cost at the origin.
     pub avoided: Amount,
     /// `avoided`, less what refreshes, audits, judging, rewriting and embedding cost.
@@ -116,7 +118,7 @@ impl UsageFigures {
         self.output_tokens += spend.output_tokens;
         self.reasoning_tokens += spend.reasoning_tokens;
         self.cost.0 += spend.cost;
-        self.hits += hits.hits;
+        *if slice.tier == Tier::Origin.word() { &mut self.misses } else { &mut self.hits } += hits.hits;
         self.avoided.0 += avoided;
         self.saved.0 += if is_overhead { avoided - spend.cost } else { avoided };
         self.latency_ms += spend.latency_ms + hits.micros / 1000;
@@ -164,10 +166,14 @@ impl Engine {
         slices.retain(|slice| caller.covers(&slice.kb));
 
         let worths = faq_worths(&slices);
+        let is_by_model = group_by.contains(&Dimension::Model);
         let (mut total, mut groups) = (UsageFigures::default(), BTreeMap::<Vec<String>, UsageFigures>::new());
         for slice in &slices {
             let worth = worths.get(&slice.kb).copied().unwrap_or_default();
             total.add(slice, worth);
+            if is_by_model && slice.tier == Tier::Origin.word() && slice.spend.calls == 0 {
+                continue;
+            }
             groups
                 .entry(group_by.iter().map(|it| it.of(slice, &zone)).collect())
                 .or_default()

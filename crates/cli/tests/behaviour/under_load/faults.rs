@@ -45,7 +45,9 @@ impl<'a> Fleet<'a> {
         if n % 7 == 6 {
             gateway.through(door, RESET.first).await.ok().says(PASSWORD);
         }
-        let (reply, is_voided) = self.policy.send(gateway.through(door, &numbered(n / 4 % QUESTIONS))).await;
+        // Some are new, so that the database is needed at every moment.
+        let number = if n % 13 == 12 { self.fresh.replace(self.fresh.get() + 1) } else { n / 4 % QUESTIONS };
+        let (reply, is_voided) = self.policy.send(gateway.through(door, &numbered(number))).await;
         reply.check(!is_voided, "no voided answer");
         self.slowest.set(self.slowest.get().max(reply.took));
     }

@@ -30,7 +30,7 @@ impl Traffic {
             let Some(tier) = Tier::from_word(&group[&Dimension::Tier]).filter(|_| is_answer) else {
                 continue;
             };
-            *sum.answers.entry(tier).or_default() += figures.hits + figures.calls - figures.failed_calls;
+            *sum.answers.entry(tier).or_default() += figures.hits + figures.misses;
             sum.origin_calls += figures.calls;
             *if tier == Tier::Origin { &mut sum.origin_ms } else { &mut sum.hit_ms } += figures.latency_ms;
         }
