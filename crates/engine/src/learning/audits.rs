@@ -55,6 +55,14 @@ impl Engine {
         }
     }
 
+    /// Whether one more hit on this copy could be the one that is audited.
+    pub(crate) fn awaits_audit(&self, query: &Query, copy: &AnswerCopy) -> bool {
+        copy.by_meaning.is_some()
+            && self.matching.audits
+            && self.has_origin(&query.kb)
+            && !self.learning.audited.contains_key(&query.key())
+    }
+
     fn draw(&self, query: &Query, served: IntentId, rate: f32, matched: Option<Match>) {
         let may_be_audited =
             !query.control.no_store && query.withheld.is_none() && query.purpose == Purpose::Answer;

@@ -72,7 +72,9 @@ impl Engine {
         self.draw_audit_of_copy(query, &copy);
         let response = self.serve(query, &copy, Tier::Memory, Reason::SameQuestion, Timings::default());
         let repeat = Repeat::of(query, copy.intent, &copy.answer, copy.until.min(copy.due));
-        Some(Response { repeat: repeat.filter(|_| !response.outcome.stale && !copy.degraded), ..response })
+        // A repeat draws no audit.
+        let is_settled = || !response.outcome.stale && !copy.degraded && !self.awaits_audit(query, &copy);
+        Some(Response { repeat: repeat.filter(|_| is_settled()), ..response })
     }
 
     /// Identical questions under way at once share one lookup, and one fill if it comes to that.

@@ -13,7 +13,7 @@ use askonce_store::now;
 use super::Query;
 use crate::{Caller, Engine, RequestId, ledger::Payer};
 
-/// Then the request takes the whole way once more, which draws its audits and renews its age.
+/// Then the request takes the whole way once more, which renews its age.
 const LONGEST: Duration = Duration::from_secs(1);
 
 #[derive(Debug)]
