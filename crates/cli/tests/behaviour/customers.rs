@@ -58,13 +58,19 @@ async fn personal_questions_are_shared_and_stored_nowhere(mut site: Site) {
     assert_eq!(answers.iter().collect::<std::collections::HashSet<_>>().len(), answers.len());
 
     // An answer can hold a detail that its question does not.
+    let misses = async |question| {
+        // Calls are not counted, since the judge's may come before the reply has been read.
+        let reply = gateways[0].chat(question).await;
+        reply.check(reply.header("x-cache") == "MISS" && reply.tier() == "origin", "a MISS");
+        gateways[0].settle().await;
+    };
     site.provider.push(Behaviour::text("Your parcel went to marta.ilves@example.org."));
-    gateways[0].chat("Where did my parcel go?").await.miss();
-    gateways[0].chat("Where did my parcel go?").await.miss();
+    misses("Where did my parcel go?").await;
+    misses("Where did my parcel go?").await;
     site.provider.push(Behaviour::text("Use voucher tea/abc."));
-    gateways[0].chat("Is there a voucher?").await.miss();
+    misses("Is there a voucher?").await;
     gateways[0].put_kb("default", json!({"private_patterns": ["tea/\\w+"]})).await;
-    gateways[0].chat("Is there a voucher?").await.miss();
+    misses("Is there a voucher?").await;
     // An FAQ may still answer.
     gateways[0].import("default", FAQS).await;
     let reply = gateways[0]
