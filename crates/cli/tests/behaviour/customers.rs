@@ -59,9 +59,12 @@ async fn personal_questions_are_shared_and_stored_nowhere(mut site: Site) {
 
     // An answer can hold a detail that its question does not.
     let misses = async |question| {
-        // Calls are not counted, since the judge's may come before the reply has been read.
+        // The judge's call may come before the reply has been read, so only the model's are counted.
+        let before = site.provider.calls_to("large-upstream");
         let reply = gateways[0].chat(question).await;
-        reply.check(reply.header("x-cache") == "MISS" && reply.tier() == "origin", "a MISS");
+        let calls = site.provider.calls_to("large-upstream") - before;
+        let holds = reply.header("x-cache") == "MISS" && reply.tier() == "origin" && calls == 1;
+        reply.ok().check(holds, "a MISS with one call to the model");
         gateways[0].settle().await;
     };
     site.provider.push(Behaviour::text("Your parcel went to marta.ilves@example.org."));
