@@ -43,6 +43,9 @@ enum Command {
     Keys(client::keys::Args),
     /// Replay a file of questions offline, and report hits and wrong answers
     Eval(eval::Args),
+    /// What the gateway starts to read an imported file
+    #[command(name = askonce_files::READER_COMMAND, hide = true)]
+    ReadFile,
 }
 
 impl Command {
@@ -58,6 +61,7 @@ impl Command {
             Self::Usage(args) => client::usage::run(args).await,
             Self::Keys(args) => client::keys::run(args).await,
             Self::Eval(args) => eval::run(args).await,
+            Self::ReadFile => Ok(askonce_files::serve_reader()?),
         }
     }
 }

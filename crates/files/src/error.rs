@@ -4,6 +4,7 @@ use std::{
     fmt,
     panic::{AssertUnwindSafe, catch_unwind},
     sync::Arc,
+    time::Duration,
 };
 
 use crate::{Encoding, limits::Limit};
@@ -12,6 +13,10 @@ use crate::{Encoding, limits::Limit};
 pub enum ReadError {
     #[error("the file has more than {} {}; split it", .0.most, .0.of)]
     TooLarge(Limit),
+    #[error("reading the file takes longer than {0:?}; split it, or save it in a plainer format")]
+    TooSlow(Duration),
+    #[error("reading the file takes more than {} MiB of memory; split it, or save it in a plainer format", .0 >> 20)]
+    TooMuchMemory(usize),
     #[error(
         "line {line} holds a NUL or bytes that are not {encoding}; name the file's encoding, or save it as UTF-8"
     )]

@@ -1,22 +1,28 @@
 //! Turns the files that operators have into FAQs and documents, and FAQs back into files.
 //!
-//! Everything here works on bytes in memory and blocks, so call it from a thread that may. It knows nothing
-//! of what a knowledge base holds. What it cannot read with certainty it refuses, within [`limits`].
+//! It works on bytes in memory, and knows nothing of what a knowledge base holds. What it cannot read with
+//! certainty it refuses, within [`limits`]. The functions block; a [`Reader`] runs them in another process, and
+//! so bounds their time and memory too.
 
 mod archive;
 mod documents;
 mod error;
 mod faqs;
+mod json_size;
 pub mod limits;
+mod reader;
 pub mod spreadsheet;
 mod text;
 
 pub use documents::{is_document, read_document};
 pub use error::{Place, ReadError};
 pub use faqs::{FaqFile, FileFaq, Format, UnknownFormat, WriteError, read_faqs, write_faqs};
+pub use json_size::{TooManyValues, check_json_values};
+pub use reader::{READER_COMMAND, Reader, ReaderError, serve_reader};
+use serde::{Deserialize, Serialize};
 pub use text::{Encoding, UnknownEncoding};
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct ReadOptions {
     /// Used instead of the one recognised. A byte order mark overrules both.
     pub encoding: Option<Encoding>,
@@ -24,7 +30,7 @@ pub struct ReadOptions {
 }
 
 /// What to do when a file gives one question two answers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum TwoAnswers {
     #[default]
     Refuse,

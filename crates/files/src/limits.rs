@@ -1,5 +1,7 @@
 //! How much a file may hold.
 
+use std::time::Duration;
+
 use crate::ReadError;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,10 +18,15 @@ pub const PARTS: Limit = Limit { most: 2_000, of: "parts in its archive" };
 pub const ROWS: Limit = Limit { most: 200_000, of: "rows" };
 pub const COLUMNS: Limit = Limit { most: 2_048, of: "columns" };
 pub const PHRASINGS: Limit = Limit { most: 100_000, of: "questions" };
+pub const JSON_VALUES: Limit = Limit { most: 100_000, of: "JSON values in one FAQ" };
 pub const DOCUMENT_BYTES: Limit = Limit { most: 2 << 20, of: "bytes of text" };
 pub const PAGES: Limit = Limit { most: 2_000, of: "pages" };
 pub const ELEMENTS: Limit = Limit { most: 2_000_000, of: "elements" };
 pub const DEPTH: Limit = Limit { most: 128, of: "elements inside one another" };
+
+/// Of the process that reads one file, in any format.
+pub const READING_TIME: Duration = Duration::from_secs(60);
+pub const READING_MEMORY: usize = 512 << 20;
 
 impl Limit {
     pub(crate) fn check(self, count: usize) -> Result<(), ReadError> {

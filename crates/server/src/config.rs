@@ -27,6 +27,7 @@ pub struct ServerConfig {
     /// How long a connection may take to send its next request's headers, idle time included.
     #[serde(deserialize_with = "wait")]
     pub header_timeout: Duration,
+    /// How long a request's body may take to arrive, and how long a reply may wait for its client to read on.
     #[serde(deserialize_with = "wait")]
     pub body_timeout: Duration,
     /// How long requests, streams and fills may go on after the signal to stop.

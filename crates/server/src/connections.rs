@@ -3,15 +3,21 @@
 use std::{convert::Infallible, io, net::SocketAddr, pin::Pin, pin::pin, sync::Arc, time::Duration};
 
 use askonce_engine::Engine;
-use axum::{Router, body::Body, serve::Listener};
-use futures_util::FutureExt;
+use axum::{
+    Router,
+    body::{Body, HttpBody},
+    serve::Listener,
+};
+use futures_util::{FutureExt, StreamExt, stream};
 use hyper::{Request, body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::{
+    io::AsyncRead,
     net::{TcpListener, TcpSocket, TcpStream, lookup_host},
     task::JoinSet,
     time::{Instant, timeout, timeout_at},
 };
+use tokio_io_timeout::TimeoutWriter;
 use tokio_util::sync::CancellationToken;
 
 use crate::{Gateway, ServerConfig, entrance, repeats::Repeats, routes};
@@ -87,8 +93,17 @@ impl Server {
 async fn converse(stream: TcpStream, gateway: Arc<Gateway>, router: Router, closing: CancellationToken) {
     // Fails only on a connection that is already dead, which the first read reports.
     let _ = stream.set_nodelay(true);
+    let patience = gateway.config.body_timeout;
+    // Runs only while a write is blocked, so a slow model or a long download is not cut off.
+    let mut stream = TimeoutWriter::new(stream);
+    stream.set_timeout(Some(patience));
     let service = service_fn(|request: Request<Incoming>| {
-        entrance::respond(&gateway, &router, request.map(Body::new)).map(Ok::<_, Infallible>)
+        let mut request = request.map(Body::new);
+        // The other routes keep the deadline as they read, and answer 408.
+        if request.uri().path().starts_with("/console") && !request.body().is_end_stream() {
+            request = request.map(|body| cut_off_at(Instant::now() + patience, body));
+        }
+        entrance::respond(&gateway, &router, request).map(Ok::<_, Infallible>)
     });
     let mut connection = http1::Builder::new()
         .timer(TokioTimer::new())
@@ -96,7 +111,7 @@ async fn converse(stream: TcpStream, gateway: Arc<Gateway>, router: Router, clos
         .max_header_size(MAX_HEADER_BYTES)
         // One plain write is cheaper than a vectored one for responses as small as ours.
         .writev(false)
-        .serve_connection(TokioIo::new(stream), service);
+        .serve_connection(TokioIo::new(Box::pin(stream)), service);
     let ended = match closing.run_until_cancelled(&mut connection).await {
         Some(ended) => ended,
         None => {
@@ -113,8 +128,15 @@ async fn converse(stream: TcpStream, gateway: Arc<Gateway>, router: Router, clos
     }
 }
 
+fn cut_off_at(deadline: Instant, body: Body) -> Body {
+    Body::from_stream(stream::try_unfold(body.into_data_stream(), move |mut pieces| async move {
+        let piece = timeout_at(deadline, pieces.next()).await.map_err(axum::Error::new)?.transpose()?;
+        Ok::<_, axum::Error>(piece.map(|piece| (piece, pieces)))
+    }))
+}
+
 /// Closing with unread input resets the connection, and a client that is still sending the body of a
 /// refused request would see that reset instead of our 401 or 413.
-async fn linger(mut stream: TcpStream) {
+async fn linger(mut stream: impl AsyncRead + Unpin) {
     let _ = timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await;
 }

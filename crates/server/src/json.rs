@@ -2,6 +2,7 @@
 
 use std::{fmt::Display, sync::Arc};
 
+use askonce_files::{TooManyValues, check_json_values};
 use axum::{
     body::Body,
     extract::{FromRequest, Request},
@@ -13,6 +14,9 @@ use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{Gateway, error::ApiError, extract::Upload};
+
+/// An error quotes the key or the value at fault, which may be as long as the body.
+const LONGEST_QUOTE: usize = 1_000;
 
 /// As an extractor it takes any content type, since `curl -d` calls JSON a form.
 pub struct Json<T>(pub T);
@@ -33,8 +37,7 @@ impl<T: DeserializeOwned> FromRequest<Arc<Gateway>> for Json<T> {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, gateway: &Arc<Gateway>) -> Result<Self, ApiError> {
-        let Upload(body) = Upload::from_request(request, gateway).await?;
-        parse(&body).map(Self)
+        parse(&read(request, gateway).await?).map(Self)
     }
 }
 
@@ -45,9 +48,37 @@ impl<T: DeserializeOwned + Default> FromRequest<Arc<Gateway>> for Optional<T> {
     type Rejection = ApiError;
 
     async fn from_request(request: Request, gateway: &Arc<Gateway>) -> Result<Self, ApiError> {
-        let Upload(body) = Upload::from_request(request, gateway).await?;
+        let body = read(request, gateway).await?;
         if body.trim_ascii().is_empty() { Ok(Self(T::default())) } else { parse(&body).map(Self) }
     }
+}
+
+/// A body whose tree will not take many times its own size.
+async fn read(request: Request, gateway: &Arc<Gateway>) -> Result<Bytes, ApiError> {
+    let most = match request.uri().path() {
+        // More than fit in the largest `context`.
+        "/v1/ask" => 10_000,
+        // Its input may be tokens, of which OpenAI takes 300,000.
+        "/v1/embeddings" => 400_000,
+        _ => 100_000,
+    };
+    let Upload(body) = Upload::from_request(request, gateway).await?;
+    check_json_values(&body, most).map_err(|TooManyValues { key }| {
+        let message = format!("the body's JSON has more than this route's limit of {most} values");
+        match key.map(shortened) {
+            Some(key) => ApiError::invalid(&key, format!("`{key}` is too large: {message}")),
+            None => ApiError::bad_request(message),
+        }
+    })?;
+    Ok(body)
+}
+
+fn shortened(text: &str) -> String {
+    if text.len() <= LONGEST_QUOTE {
+        return text.to_owned();
+    }
+    let (head, tail) = (LONGEST_QUOTE / 2, text.len() - LONGEST_QUOTE / 2);
+    format!("{}…{}", &text[..text.floor_char_boundary(head)], &text[text.ceil_char_boundary(tail)..])
 }
 
 pub struct Created<T>(pub T);
@@ -94,7 +125,7 @@ pub fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, ApiError> {
 }
 
 pub fn field_error(error: &serde_path_to_error::Error<impl Display>) -> ApiError {
-    let (path, cause) = (error.path().to_string(), error.inner().to_string());
+    let (path, cause) = (shortened(&error.path().to_string()), shortened(&error.inner().to_string()));
     if path != "." {
         return ApiError::invalid(&path, format!("`{path}`: {cause}"));
     }

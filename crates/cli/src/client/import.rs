@@ -58,7 +58,8 @@ pub async fn run(
     let sources = read_all(
         &paths,
         ReadOptions { encoding: encoding.as_deref().map(str::parse).transpose()?, two_answers },
-    )?;
+    )
+    .await?;
     let faq_files = sources.iter().filter(|source| matches!(source.content, Content::Faqs(_))).count();
     ensure!(!replace || faq_files == 1, "--replace needs exactly one file of FAQs");
     find_kb(&gateway, create).await?;

@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use askonce_core::{knowledge::Document, names::DocumentId};
-use askonce_files::{ReadError, ReadOptions, is_document, limits, read_document, read_faqs};
+use askonce_files::{ReadError, ReadOptions, Reader, is_document, limits, read_faqs};
 use walkdir::WalkDir;
 
 const FAQ_EXTENSIONS: [&str; 7] = ["csv", "tsv", "xlsx", "xls", "jsonl", "ndjson", "json"];
@@ -24,17 +24,17 @@ pub enum Content {
 }
 
 /// A folder gives its documents, each named by its path within it. Other files there are named on stderr.
-pub fn read_all(paths: &[PathBuf], options: ReadOptions) -> Result<Vec<Source>> {
+pub async fn read_all(paths: &[PathBuf], options: ReadOptions) -> Result<Vec<Source>> {
     let mut sources = vec![];
-    let mut add = |file: &Path, name: &Path| {
+    let mut add = async |file: &Path, name: &Path| {
         let content =
-            read(file, name, options).with_context(|| format!("cannot import {}", file.display()))?;
+            read(file, name, options).await.with_context(|| format!("cannot import {}", file.display()))?;
         sources.push(Source { file: file.to_owned(), content });
         anyhow::Ok(())
     };
     for path in paths {
         if !path.is_dir() {
-            add(path, Path::new(path.file_name().unwrap_or_default()))?;
+            add(path, Path::new(path.file_name().unwrap_or_default())).await?;
             continue;
         }
         // Word keeps a lock file named `~$…` beside an open document.
@@ -44,7 +44,7 @@ pub fn read_all(paths: &[PathBuf], options: ReadOptions) -> Result<Vec<Source>> 
             let entry = entry?;
             match entry.file_type().is_file() {
                 true if is_document(&entry.file_name().to_string_lossy()) => {
-                    add(entry.path(), entry.path().strip_prefix(path)?)?
+                    add(entry.path(), entry.path().strip_prefix(path)?).await?
                 }
                 true => {
                     eprintln!("left out {}: only documents are taken from a folder", entry.path().display())
@@ -63,19 +63,19 @@ pub fn read_all(paths: &[PathBuf], options: ReadOptions) -> Result<Vec<Source>> 
     Ok(sources)
 }
 
-fn read(file: &Path, name: &Path, options: ReadOptions) -> Result<Content> {
+async fn read(file: &Path, name: &Path, options: ReadOptions) -> Result<Content> {
     ensure!(fs::metadata(file)?.len() <= limits::BYTES.most as u64, ReadError::TooLarge(limits::BYTES));
     let (bytes, file_name) = (fs::read(file)?, name.to_string_lossy());
     let extension = name.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     if FAQ_EXTENSIONS.contains(&&*extension) || extension == "txt" && is_table(&bytes, options) {
-        read_faqs(&bytes, options)?;
+        Reader::default().faqs(&bytes, options).await?;
         return Ok(Content::Faqs(bytes));
     }
     if !is_document(&file_name) {
         bail!("FAQs come as csv, tsv, xlsx or jsonl, and documents as md, txt, html, docx or pdf");
     }
     let id = name.with_extension("").iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
-    Ok(Content::Document(id.parse()?, read_document(&bytes, &file_name, options)?))
+    Ok(Content::Document(id.parse()?, Reader::default().document(&bytes, &file_name, options).await?))
 }
 
 /// Excel saves tab-separated text as `.txt`. Prose has commas too, so only tabs in the first rows count.

@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use askonce_core::{
     fence::Change,
     ids::KbId,
+    knowledge::Document,
     names::{Actor, DocumentId, KbName},
 };
-use askonce_files::{ReadError, ReadOptions, TwoAnswers, read_document, read_faqs};
+use askonce_files::{ReadOptions, Reader, ReaderError, TwoAnswers};
 use bytes::Bytes;
 use parking_lot::Mutex;
 use schemars::JsonSchema;
@@ -57,6 +58,7 @@ pub struct ImportProgress {
 }
 
 pub(crate) struct Imports {
+    reader: Reader,
     room: Semaphore,
     progress: Mutex<HashMap<KbId, ImportProgress>>,
 }
@@ -66,7 +68,7 @@ pub(super) struct Tally<'a>(&'a Imports, KbId);
 
 impl Imports {
     pub fn new() -> Self {
-        Self { room: Semaphore::new(AT_ONCE), progress: Mutex::default() }
+        Self { reader: Reader::default(), room: Semaphore::new(AT_ONCE), progress: Mutex::default() }
     }
 
     pub(super) fn progress(&self, kb: KbId) -> Option<ImportProgress> {
@@ -78,17 +80,22 @@ impl Imports {
     }
 
     /// The permit is for as long as what was read is held.
-    async fn read<T: Send + 'static>(
+    async fn read<T, Reading: Future<Output = Result<T, ReaderError>>>(
         &self,
         encoding: Option<&str>,
-        read: impl FnOnce(ReadOptions) -> Result<T, ReadError> + Send + 'static,
+        read: impl FnOnce(ReadOptions) -> Reading,
     ) -> Result<(T, SemaphorePermit<'_>)> {
         let encoding =
             encoding.map(str::parse).transpose().map_err(|fault| Error::invalid("encoding", fault))?;
         let room = self.room.acquire().await.map_err(|_| Error::Interrupted)?;
-        let read =
-            tokio::task::spawn_blocking(move || read(ReadOptions { encoding, ..ReadOptions::default() }));
-        Ok((read.await.map_err(|_| Error::Interrupted)?.map_err(refusal)?, room))
+        match read(ReadOptions { encoding, ..ReadOptions::default() }).await {
+            Ok(read) => Ok((read, room)),
+            Err(ReaderError::Refused(fault)) => Err(refusal(fault)),
+            Err(error @ ReaderError::Process(_)) => {
+                tracing::error!(%error, "a file was not read");
+                Err(Error::Interrupted)
+            }
+        }
     }
 }
 
@@ -119,7 +126,7 @@ impl Engine {
     ) -> Result<ImportReport> {
         let kb = self.fleet.kb(kb)?;
         let two_answers = if options.keep_first { TwoAnswers::KeepFirst } else { TwoAnswers::Refuse };
-        let read = move |options| read_faqs(&file, ReadOptions { two_answers, ..options });
+        let read = |options| self.imports.reader.faqs(&file, ReadOptions { two_answers, ..options });
         let (file, _room) = self.imports.read(options.encoding.as_deref(), read).await?;
         let questions = || file.faqs.iter().flat_map(|it| &it.faq.questions);
         let plan_over = |stored: &[_]| {
@@ -170,10 +177,25 @@ impl Engine {
         encoding: Option<&str>,
     ) -> Result<DocumentSummary> {
         self.fleet.kb(kb)?;
-        let name = file_name.to_owned();
-        let (document, _room) =
-            self.imports.read(encoding, move |options| read_document(&file, &name, options)).await?;
+        let (document, _room) = self
+            .imports
+            .read(encoding, |options| self.imports.reader.document(&file, file_name, options))
+            .await?;
         self.put_document(actor, kb, id, document).await
+    }
+
+    /// What [`Self::import_document`] would save.
+    pub async fn read_document(
+        &self,
+        file_name: &str,
+        file: &[u8],
+        encoding: Option<&str>,
+    ) -> Result<Document> {
+        Ok(self
+            .imports
+            .read(encoding, |options| self.imports.reader.document(file, file_name, options))
+            .await?
+            .0)
     }
 
     /// What follows a change of many FAQs at once.

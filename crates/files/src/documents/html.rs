@@ -7,6 +7,7 @@ use htmd::{
     options::{BulletListMarker, Options},
 };
 
+use super::html_size;
 use crate::{ReadError, error::damaged, limits::DEPTH};
 
 const NOT_TEXT: [&str; 10] =
@@ -14,6 +15,7 @@ const NOT_TEXT: [&str; 10] =
 
 /// The page's title, and its text.
 pub(super) fn read(html: &str) -> Result<(Option<String>, String), ReadError> {
+    html_size::check(html)?;
     let options = Options {
         bullet_list_marker: BulletListMarker::Dash,
         ul_bullet_spacing: 1,
@@ -42,7 +44,7 @@ fn row(handlers: &dyn Handlers, row: &Element) -> Option<HandlerResult> {
     Some(format!("\n{}\n", cells.join(between)).into())
 }
 
-/// The converter recurses, and an overflowing stack cannot be caught.
+/// The converter recurses, and misnested tags can make the tree deeper than was measured.
 fn check_depth(node: &Node, depth: usize) -> Result<(), ReadError> {
     DEPTH.check(depth)?;
     node.children().iter().try_for_each(|child| check_depth(&child, depth + 1))

@@ -2,6 +2,7 @@
 
 mod docx;
 mod html;
+mod html_size;
 mod pdf;
 mod xml;
 

@@ -1,9 +1,10 @@
 //! JSON objects, one a line or in an array.
 
-use std::error::Error;
+use std::{error::Error, fmt};
 
 use askonce_core::{conditions::OnlyFor, normalise::normalise};
-use serde_json::{Deserializer, Map, Value};
+use serde::de::{Deserializer as _, SeqAccess, Visitor};
+use serde_json::{Deserializer, Map, Value, value::RawValue};
 
 use super::{
     FileFaq,
@@ -12,8 +13,9 @@ use super::{
     row::{Cell, to_faq},
 };
 use crate::{
-    Place, ReadError,
-    error::excerpt,
+    Place, ReadError, check_json_values,
+    error::{damaged, excerpt},
+    limits::JSON_VALUES,
     text::{trimmed, with_unix_line_ends},
 };
 
@@ -27,26 +29,61 @@ pub(super) fn is_json(text: &str) -> bool {
 
 pub(super) fn read(text: &str, collector: &mut Collector) -> Result<(), ReadError> {
     let text = text.trim_start_matches('\u{feff}');
-    let mut values = Deserializer::from_str(text).into_iter::<Value>();
+    let mut values = Deserializer::from_str(text).into_iter::<&RawValue>();
     let (mut line, mut counted) = (1, 0);
     loop {
         let start = text.len() - text[values.byte_offset()..].trim_start().len();
         line += with_unix_line_ends(&text[counted..start]).matches('\n').count();
         counted = start;
-        let mut add = |place: Place, value: Value| {
-            collector.count_row()?;
-            let faq = faq_of(value, collector).map_err(|cause| place.fault(cause))?;
-            collector.add(&place, faq)
-        };
         match values.next() {
             None => return Ok(()),
-            Some(Err(cause)) => return Err(Place::Line(line).fault(format!("it is not JSON: {cause}"))),
-            Some(Ok(Value::Array(items))) => {
-                (1..).zip(items).try_for_each(|(number, item)| add(Place::Item(number), item))?
+            Some(Err(cause)) => return Err(not_json(&Place::Line(line), cause)),
+            Some(Ok(array)) if array.get().starts_with('[') => {
+                let mut read = Ok(());
+                let walked = array.deserialize_seq(Items { collector, read: &mut read });
+                read.and(walked.map_err(damaged))?
             }
-            Some(Ok(value)) => add(Place::Line(line), value)?,
+            Some(Ok(value)) => add(&Place::Line(line), value, collector)?,
         }
     }
+}
+
+/// Takes an array's items one by one, up to the first that is refused.
+struct Items<'a> {
+    collector: &'a mut Collector,
+    read: &'a mut Result<(), ReadError>,
+}
+
+impl<'de> Visitor<'de> for Items<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an array")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<(), A::Error> {
+        let mut number = 0;
+        while self.read.is_ok()
+            && let Some(item) = items.next_element()?
+        {
+            number += 1;
+            *self.read = add(&Place::Item(number), item, self.collector);
+        }
+        Ok(())
+    }
+}
+
+fn add(place: &Place, json: &RawValue, collector: &mut Collector) -> Result<(), ReadError> {
+    collector.count_row()?;
+    check_json_values(json.get().as_bytes(), JSON_VALUES.most)
+        .map_err(|_| place.fault(ReadError::TooLarge(JSON_VALUES)))?;
+    let value = serde_json::from_str(json.get()).map_err(|cause| not_json(place, cause))?;
+    let faq = faq_of(value, collector).map_err(|cause| place.fault(cause))?;
+    collector.add(place, faq)
+}
+
+fn not_json(place: &Place, cause: serde_json::Error) -> ReadError {
+    place.fault(format!("it is not JSON: {cause}"))
 }
 
 fn faq_of(value: Value, collector: &mut Collector) -> Result<FileFaq, Box<dyn Error>> {

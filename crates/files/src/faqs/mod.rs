@@ -12,6 +12,7 @@ mod workbook;
 mod write;
 
 use askonce_core::knowledge::Faq;
+use serde::{Deserialize, Serialize};
 pub use write::{Format, UnknownFormat, WriteError, write_faqs};
 
 use self::collector::Collector;
@@ -23,7 +24,7 @@ use crate::{
     text::decode,
 };
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FaqFile {
     /// At least one, and no question is in two of them.
     pub faqs: Vec<FileFaq>,
@@ -34,14 +35,14 @@ pub struct FaqFile {
 }
 
 /// An FAQ as a file gives it, which may be without some of the optional columns.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct FileFaq {
     pub faq: Faq,
     given: Given,
 }
 
 /// The columns that an FAQ's rows have, filled or not.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 struct Given {
     action: bool,
     exact_only: bool,

@@ -73,3 +73,16 @@ fn deep_nesting_is_refused_before_the_stack_is_spent() {
     assert_eq!(read("<span>".repeat(20_000), "a.html"), too_deep);
     assert_eq!(read(zipped(&[("word/document.xml", "<p>".repeat(20_000).as_bytes())]), "a.docx"), too_deep);
 }
+
+#[test]
+fn a_page_is_measured_as_the_tree_that_it_becomes() {
+    let fonts: String = (0..8_000).map(|number| format!("<p><font color=#{number:06}>x")).collect();
+    for page in [fonts, "<div>".repeat(100_000), "<table><td>".repeat(100_000), "<template>".repeat(100_000)]
+    {
+        assert_eq!(read(page, "a.html"), Err(ReadError::TooLarge(limits::DEPTH)));
+    }
+    // These are never closed either, but do not nest.
+    for tags in ["<p>x", "<li>x", "<p><font color=red>x", "<b><p>x</b></p>", "<table>x<tr><td>茶</table>"] {
+        assert_eq!(read(tags.repeat(1_000), "a.html").unwrap()[1].matches('x').count(), 1_000, "{tags}");
+    }
+}

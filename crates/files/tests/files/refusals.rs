@@ -1,6 +1,6 @@
 //! What is ambiguous or too large.
 
-use askonce_files::{ReadOptions, TwoAnswers, limits, read_faqs};
+use askonce_files::{ReadOptions, TooManyValues, TwoAnswers, check_json_values, limits, read_faqs};
 
 use crate::{assert_refused, zipped};
 
@@ -74,4 +74,22 @@ fn an_archive_that_declares_too_much_is_not_unpacked() {
     let directory = bomb.windows(4).position(|bytes| bytes == b"PK\x01\x02").unwrap();
     bomb[directory + 24..][..4].copy_from_slice(&(1_u32 << 30).to_le_bytes());
     assert_refused(bomb, "bytes when unpacked");
+}
+
+#[test]
+fn json_is_refused_at_its_first_fault_and_measured_before_it_is_parsed() {
+    let good = r#"{"q": "A?", "a": "a"}"#;
+    assert_refused(format!(r#"[{good}, {{"q": ""}}, 5, {good}]"#), "item 2: the question is empty");
+    let questions = r#""","#.repeat(limits::JSON_VALUES.most);
+    let huge = format!(r#"{{"answer": "a", "questions": [{questions}""]}}"#);
+    assert_refused(format!("{good}\n{huge}"), "line 2: the file has more than 100000 JSON values");
+    assert_refused(format!("[{good}, {huge}]"), "item 2: the file has more than 100000 JSON values");
+}
+
+#[test]
+fn json_values_are_counted_outside_texts() {
+    let json = br#"{"a": "\\\",[{,", "b\\": [1, {"c": 2}, 3]}"#;
+    assert_eq!(check_json_values(json, 6), Ok(()));
+    assert_eq!(check_json_values(json, 5), Err(TooManyValues { key: Some(r"b\\") }));
+    assert_eq!(check_json_values(json, 1), Err(TooManyValues { key: None }));
 }

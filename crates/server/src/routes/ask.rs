@@ -65,7 +65,7 @@ fn question(text: &str) -> Result<Question, ApiError> {
 }
 
 fn context(facts: JsonObject) -> Result<JsonObject, ApiError> {
-    if serde_json::to_vec(&facts).map_err(ApiError::internal)?.len() > MAX_CONTEXT_BYTES {
+    if serde_json::to_writer(&mut [0; MAX_CONTEXT_BYTES][..], &facts).is_err() {
         let message = format!("`context` is larger than the limit of {MAX_CONTEXT_BYTES} bytes");
         return Err(ApiError::invalid("context", message));
     }
@@ -122,7 +122,7 @@ impl Heading {
     }
 
     fn reply<'a>(&'a self, answer: &'a Answer) -> Reply<'a> {
-        let Answer { kind, text, model, action, sources, suggestions, cost: _ } = answer;
+        let Answer { kind, text, model, action, sources, suggestions, .. } = answer;
         Reply {
             id: &self.id,
             answer: text,

@@ -4,6 +4,7 @@ mod bumps;
 mod faults;
 mod interleaving;
 mod ledger;
+mod limits;
 mod outage;
 mod policy;
 mod stampede;
