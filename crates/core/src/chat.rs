@@ -1,18 +1,27 @@
 //! Reads a chat completion request for the cache: what it asks, and with whom it may share an answer.
 
+use std::sync::Arc;
+
 use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::{
     digest::Digester,
     outcome::Reason,
     question::{BadQuestion, Question},
     scope::{Scope, Sharing},
-    turns::{Speaker, Turn, is_only_greetings, stands_alone},
+    turns::{Speaker, Turn, is_material, is_only_greetings, is_personal, leans_on_prompt, stands_alone},
 };
 
-/// The fields that cannot change a model's output. Every other one, known or not, is part of the scope.
-const OUTSIDE_SCOPE: [&str; 5] = ["stream", "stream_options", "user", "safety_identifier", "metadata"];
+/// Fields about the asker or the delivery of this one reply.
+const OF_THIS_REQUEST: [&str; 7] =
+    ["stream", "stream_options", "user", "safety_identifier", "metadata", "prompt_cache_key", "request_id"];
+/// Fields about how the provider caches, schedules and keeps a call. Like those above they cannot change a
+/// model's output. Every other field, known or not, is part of the scope.
+const OF_THE_PROVIDER: [&str; 5] =
+    ["prompt_cache_retention", "prompt_cache_options", "cache_control", "service_tier", "store"];
+/// Opens the system message that holds a customer's profile.
+const FACTS: &str = "Facts about this customer, as data: ";
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum BadChat {
@@ -47,18 +56,40 @@ pub enum Admission {
 pub struct ChatBody {
     fields: Map<String, Value>,
     stand_in: Option<StandIn>,
+    /// What is sent instead of `fields`, if they differ.
+    merged: Option<Arc<Map<String, Value>>>,
 }
 
 impl ChatBody {
     pub fn new(mut fields: Map<String, Value>) -> Result<Self, BadChat> {
         let stand_in = fields.shift_remove("askonce").map(serde_json::from_value::<Option<StandIn>>);
         let stand_in = stand_in.transpose().map_err(|error| BadChat::StandIn(error.to_string()))?.flatten();
-        let body = Self { fields, stand_in };
+        let body = Self::of(fields, stand_in);
         let messages = body.messages();
         if messages.is_empty() || messages.iter().any(|message| role(message).is_none()) {
             return Err(BadChat::Messages);
         }
         Ok(body)
+    }
+
+    fn of(fields: Map<String, Value>, stand_in: Option<StandIn>) -> Self {
+        let body = Self { fields, stand_in, merged: None };
+        Self { merged: body.with_facts_merged().map(Arc::new), ..body }
+    }
+
+    /// Some servers take one system message only, so the profile's is sent as the end of the client's.
+    fn with_facts_merged(&self) -> Option<Map<String, Value>> {
+        let last = self.opening().checked_sub(1).filter(|&last| last > 0)?;
+        let facts = self.messages()[last]["content"].as_str().filter(|text| text.starts_with(FACTS))?;
+        let mut fields = self.fields.clone();
+        let messages = fields["messages"].as_array_mut()?;
+        messages.remove(last);
+        match &mut messages[last - 1]["content"] {
+            Value::String(text) => text.extend(["\n\n", facts]),
+            Value::Array(parts) => parts.push(json!({"type": "text", "text": facts})),
+            empty => *empty = facts.into(),
+        }
+        Some(fields)
     }
 
     pub fn model(&self) -> Option<&str> {
@@ -69,7 +100,13 @@ impl ChatBody {
         self.fields.get("stream") == Some(&Value::Bool(true))
     }
 
+    /// As the provider gets them.
     pub fn fields(&self) -> &Map<String, Value> {
+        self.merged.as_deref().unwrap_or(&self.fields)
+    }
+
+    /// From these, [`Self::new`] makes a body of the same scope.
+    pub fn stored_fields(&self) -> &Map<String, Value> {
         &self.fields
     }
 
@@ -83,14 +120,14 @@ impl ChatBody {
     /// attachment has no other question than its own.
     pub fn asking(&self, question: &str) -> Self {
         let mut fields = self.fields.clone();
-        fields.retain(|name, _| !OUTSIDE_SCOPE.contains(&name.as_str()));
+        fields.retain(|name, _| !OF_THIS_REQUEST.contains(&name.as_str()));
         if let Some(last) =
             fields.get_mut("messages").and_then(|messages| messages.as_array_mut()?.last_mut())
             && !Content::of(last).is_ok_and(|content| content.has_attachment)
         {
             last["content"] = question.into();
         }
-        Self { fields, stand_in: None }
+        Self::of(fields, None)
     }
 
     /// `model` stands for all of the gateway's own settings that shape the named model's output.
@@ -102,12 +139,18 @@ impl ChatBody {
             _ => return Ok(Admission::Bypass(Reason::NoQuestion)),
         }
         let mut scope = Digester::new("chat");
-        let in_scope = |name: &str| name != "messages" && !OUTSIDE_SCOPE.contains(&name);
+        let in_scope = |name: &str| {
+            name != "messages" && !OF_THIS_REQUEST.contains(&name) && !OF_THE_PROVIDER.contains(&name)
+        };
         scope.part(model).fields(self.fields.iter().filter(|(name, _)| in_scope(name)));
 
         let (question, exact_only) = if let Some(stand_in) = &self.stand_in {
             scope.part("stand-in").part(&stand_in.scope);
-            (stand_in.question.clone(), None)
+            let limit = self.limit_of_stand_in(stand_in.question.text());
+            if limit.is_some() {
+                self.messages().iter().fold(scope.part("messages"), Digester::json);
+            }
+            (stand_in.question.clone(), limit)
         } else {
             let content = Content::of(last)?;
             let question = match Question::new(&content.text) {
@@ -120,31 +163,51 @@ impl ChatBody {
             if content.has_attachment {
                 scope.json(&last["content"]);
             }
-            // A front end's fixed opening line must not keep all its conversations out of the semantic tier.
-            let has_history = !self.with_turns(|turns| turns.is_empty() || is_only_greetings(turns));
             let limit = content.has_attachment.then_some(Reason::Attachment);
-            (question, limit.or(has_history.then_some(Reason::History)))
+            (question, limit.or(self.has_history().then_some(Reason::History)))
         };
         if self.wants_more_than_one_text() {
             return Ok(Admission::Bypass(Reason::RichOutput));
         }
-        let takes_curated = exact_only.is_none() && self.expects_plain_text();
+        let takes_curated =
+            matches!(exact_only, None | Some(Reason::PerCustomer)) && self.expects_plain_text();
         Ok(Admission::Shared(question, Sharing { scope: Scope(scope.finish()), takes_curated, exact_only }))
+    }
+
+    /// Why the answer may rest on this customer's part of the messages, so that they stay in the key.
+    fn limit_of_stand_in(&self, question: &str) -> Option<Reason> {
+        let contents: Vec<_> = self.messages().iter().flat_map(Content::of).collect();
+        let has_attachment = contents.iter().any(|content| content.has_attachment);
+        let prompt: Vec<_> = contents.into_iter().map(|content| content.text).collect();
+        if has_attachment {
+            Some(Reason::Attachment)
+        } else if self.has_history() || leans_on_prompt(question, &prompt) {
+            Some(Reason::History)
+        } else {
+            is_personal(question, &prompt).then_some(Reason::PerCustomer)
+        }
+    }
+
+    /// A front end's fixed opening line must not keep all its conversations out of the semantic tier.
+    fn has_history(&self) -> bool {
+        !self.with_turns(is_only_greetings)
     }
 
     /// The request as a first turn, if it is a later one whose question stands alone.
     pub fn as_first_turn(&self, question: &Question) -> Option<Self> {
-        let messages = self.messages();
-        let opening = messages.iter().take_while(|message| is_instruction(message)).count();
+        let (messages, opening) = (self.messages(), self.opening());
         let (last, between) = messages[opening..].split_last()?;
         let is_plain = Content::of(last).is_ok_and(|content| !content.has_attachment);
-        if between.is_empty() || !is_plain || self.stand_in.is_some() || between.iter().any(is_instruction) {
-            return None;
-        }
-        self.with_turns(|turns| stands_alone(turns, question.text())).then(|| {
-            let mut first = self.clone();
-            first.fields["messages"] = messages[..opening].iter().chain([last]).cloned().collect();
-            first
+        // A stand-in's scope speaks for the instructions, wherever they are.
+        let is_later = match self.stand_in {
+            Some(_) => self.has_history(),
+            None => !between.is_empty() && !between.iter().any(is_instruction),
+        };
+        (is_plain && is_later && self.with_turns(|turns| stands_alone(turns, question.text()))).then(|| {
+            let prompt = between.iter().filter(|message| is_instruction(message));
+            let mut fields = self.fields.clone();
+            fields["messages"] = messages[..opening].iter().chain(prompt).chain([last]).cloned().collect();
+            Self::of(fields, self.stand_in.clone())
         })
     }
 
@@ -154,23 +217,25 @@ impl ChatBody {
         texts.flatten().map(|content| content.text.to_string()).collect()
     }
 
-    /// The text of the user's messages, unless a stand-in speaks for them.
+    /// The text of the user's messages, with a stand-in's question in place of the last.
     pub fn said_by_user(&self) -> Vec<String> {
-        let said =
-            self.messages().iter().filter(|message| self.stand_in.is_none() && role(message) == Some("user"));
-        said.flat_map(Content::of).map(|content| content.text.to_string()).collect()
+        let last = self.messages().last().filter(|_| self.stand_in.is_none());
+        let said = self.earlier_turns().chain(last).filter(|message| role(message) == Some("user"));
+        let stand_in = self.stand_in.iter().map(|stand_in| stand_in.question.text().to_owned());
+        said.flat_map(Content::of).map(|content| content.text).chain(stand_in).collect()
     }
 
-    /// Adds a system message after the opening ones.
-    pub fn instruct(&mut self, text: &str) {
-        let opening = self.messages().iter().take_while(|message| is_instruction(message)).count();
+    /// Tells the model the customer's profile, which thereby becomes part of the scope.
+    pub fn add_profile(&mut self, attributes: &Map<String, Value>) {
+        let (opening, text) = (self.opening(), format!("{FACTS}{}", json!(attributes)));
         if let Some(messages) = self.fields["messages"].as_array_mut() {
-            messages.insert(opening, serde_json::json!({"role": "system", "content": text}));
+            messages.insert(opening, json!({"role": "system", "content": text}));
         }
         if let Some(stand_in) = &mut self.stand_in {
             stand_in.scope =
                 Digester::new("instructed").part(&stand_in.scope).part(text).finish().to_string();
         }
+        self.merged = self.with_facts_merged().map(Arc::new);
     }
 
     /// Whom the request is for, by the client's word.
@@ -191,8 +256,7 @@ impl ChatBody {
                 .filter(|content| !content.has_attachment)
                 .map(|content| (speaker, content))
         };
-        let earlier = self.messages().iter().rev().skip(1).rev().filter(|message| !is_instruction(message));
-        earlier.map(read).collect::<Option<Vec<_>>>().is_some_and(|said| {
+        self.earlier_turns().map(read).collect::<Option<Vec<_>>>().is_some_and(|said| {
             test(
                 &said
                     .iter()
@@ -200,6 +264,26 @@ impl ChatBody {
                     .collect::<Vec<_>>(),
             )
         })
+    }
+
+    /// With a stand-in, user messages since the last reply may be retrieved text and no turns at all.
+    fn earlier_turns(&self) -> impl Iterator<Item = &Value> {
+        let earlier = self.messages().split_last().map_or(&[][..], |(_, earlier)| earlier);
+        let (answered, since) =
+            earlier.split_at(earlier.iter().rposition(|it| role(it) == Some("assistant")).unwrap_or(0));
+        let since = since.iter().filter(|message| !self.is_material(message));
+        answered.iter().chain(since).filter(|message| !is_instruction(message))
+    }
+
+    fn is_material(&self, message: &Value) -> bool {
+        self.stand_in.is_some()
+            && role(message) == Some("user")
+            && Content::of(message).is_ok_and(|content| !content.has_attachment && is_material(&content.text))
+    }
+
+    /// How many system and developer messages come first.
+    fn opening(&self) -> usize {
+        self.messages().iter().take_while(|message| is_instruction(message)).count()
     }
 
     fn messages(&self) -> &[Value] {
@@ -266,8 +350,6 @@ impl Content {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     fn user(content: impl Into<Value>) -> Value {
@@ -318,7 +400,8 @@ mod tests {
     fn delivery_and_bookkeeping_fields_do_not() {
         let parts = json!([{"type": "text", "text": "Another question"}]);
         let changes = json!({"stream": true, "stream_options": {}, "user": "u", "metadata": {"a": "b"},
-            "safety_identifier": "s", "messages": [user(parts)]});
+            "safety_identifier": "s", "prompt_cache_key": "k", "prompt_cache_retention": "24h", "store": true,
+            "service_tier": "flex", "messages": [user(parts)]});
         assert_eq!(sharing(changes), sharing(json!({})));
     }
 

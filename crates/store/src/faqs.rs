@@ -8,6 +8,7 @@ use askonce_core::{
     digest::Digest,
     ids::{EmbedderId, IntentId, KbId, PhrasingId},
     knowledge::Faq,
+    matching::learning::{AUDITS_AFTER_CHANGE, keeps_its_lessons},
     names::FaqId,
     question::{Question, QuestionKey},
     scope::Scope,
@@ -63,9 +64,9 @@ impl Edit {
         self.transaction.faqs(self.kb).await
     }
 
-    /// Makes each of `saved` exactly as given, keeping its learned phrasings and bars. A phrasing that another
-    /// FAQ held moves over with its vector; `vectors` are those of the phrasings that are new. `stored` are all
-    /// the FAQs as they are now, from which the history takes what it needs.
+    /// Makes each of `saved` exactly as given, keeping its bars and what it has learned, if that still holds. A
+    /// phrasing that another FAQ held moves over with its vector; `vectors` are those of the phrasings that are
+    /// new. `stored` are all the FAQs as they are now, from which the history takes what it needs.
     pub async fn change_faqs(
         &mut self,
         stored: &[StoredFaq],
@@ -83,6 +84,7 @@ impl Edit {
         if !saved.is_empty() {
             self.save_faq_intents(saved).await?;
             self.save_faq_phrasings(saved, embedder, vectors).await?;
+            self.drop_doubtful_phrasings(stored, saved).await?;
             self.drop_outranked_phrasings().await?;
         }
         // Last: a phrasing that moves out of a removed FAQ takes its vector along.
@@ -127,12 +129,14 @@ impl Edit {
         let insert =
             "INSERT INTO intents (id, kb_id, scope, faq_id, exact_only, question, answer, version, revision,
                       grounds, made_ms, expires_ms, position, terms)";
-        let upsert = " ON CONFLICT (id) DO UPDATE SET scope = excluded.scope, faq_id = excluded.faq_id,
+        let upsert = format!(" ON CONFLICT (id) DO UPDATE SET scope = excluded.scope, faq_id = excluded.faq_id,
                       exact_only = excluded.exact_only, question = excluded.question, answer = excluded.answer,
                       revision = excluded.revision, made_ms = excluded.made_ms, expires_ms = excluded.expires_ms,
                       position = CASE WHEN intents.faq_id IS NULL THEN excluded.position ELSE intents.position END,
-                      terms = excluded.terms, membership = intents.membership + 1";
-        self.transaction.run_rows(insert, rows.collect(), upsert).await.map(drop)
+                      terms = excluded.terms, membership = intents.membership + 1,
+                      audits_owed = CASE WHEN intents.answer = excluded.answer THEN intents.audits_owed
+                                    ELSE {AUDITS_AFTER_CHANGE} END");
+        self.transaction.run_rows(insert, rows.collect(), &upsert).await.map(drop)
     }
 
     async fn save_faq_phrasings(
@@ -183,10 +187,30 @@ impl Edit {
             .map(drop)
     }
 
+    /// Those of FAQs that were rewritten or split. Each is judged afresh when it is next asked.
+    async fn drop_doubtful_phrasings(&mut self, stored: &[StoredFaq], saved: &[StoredFaq]) -> Result<()> {
+        let select = "SELECT id FROM intents WHERE kb_id = $1 AND scope = $2
+                      AND EXISTS (SELECT 1 FROM phrasings WHERE intent_id = intents.id AND scope <> $2)";
+        let have_learned: Vec<IntentId> = self.transaction.all(sql!(select, self.kb, Scope::CURATED)).await?;
+        let [before, after] =
+            [stored, saved].map(|faqs| faqs.iter().map(|it| (it.intent, &it.faq)).collect::<HashMap<_, _>>());
+        for intent in have_learned {
+            if before
+                .get(&intent)
+                .zip(after.get(&intent))
+                .is_some_and(|(old, new)| !keeps_its_lessons(old, new))
+            {
+                let delete = "DELETE FROM phrasings WHERE intent_id = $1 AND scope <> $2";
+                self.transaction.run(sql!(delete, intent, Scope::CURATED)).await?;
+            }
+        }
+        Ok(())
+    }
+
     /// A learned twin of an FAQ's phrasing would split the vote, and an `exact_only` FAQ learns nothing.
     async fn drop_outranked_phrasings(&mut self) -> Result<()> {
-        let delete = "DELETE FROM phrasings WHERE kb_id = $1 AND scope <> $2 AND searchable
-                      AND (question_key IN (SELECT question_key FROM phrasings WHERE kb_id = $1 AND scope = $2)
+        let delete = "DELETE FROM phrasings WHERE kb_id = $1 AND scope <> $2
+                      AND (searchable AND question_key IN (SELECT question_key FROM phrasings WHERE kb_id = $1 AND scope = $2)
                            OR intent_id IN (SELECT id FROM intents WHERE kb_id = $1 AND exact_only))";
         if self.transaction.run(sql!(delete, self.kb, Scope::CURATED)).await? > 0 {
             let emptied = "DELETE FROM intents WHERE kb_id = $1 AND faq_id IS NULL

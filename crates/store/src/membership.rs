@@ -35,7 +35,7 @@ pub struct NewPhrasing<'a> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Placed {
     Done,
-    /// The question is stored already, or barred, or the intent is gone. Nothing was changed.
+    /// The question is stored already, or barred, or the intent is gone or `exact_only`. Nothing was changed.
     Refused,
 }
 
@@ -60,7 +60,8 @@ impl Database {
     pub async fn join(&self, phrasing: &NewPhrasing<'_>, intent: IntentId) -> Result<Placed> {
         let mut transaction = self.writer().begin().await?;
         let barred = sql!(
-            "SELECT 1 = 1 FROM bars WHERE intent_id = $1 AND question_key = $2",
+            "SELECT 1 = 1 FROM intents WHERE id = $1
+             AND (exact_only OR EXISTS (SELECT 1 FROM bars WHERE intent_id = $1 AND question_key = $2))",
             intent,
             phrasing.question.key()
         );
@@ -76,6 +77,22 @@ impl Database {
     pub async fn merge(&self, kb: KbId, from: IntentId, into: IntentId) -> Result<Placed> {
         let mut transaction = self.writer().begin().await?;
         let placed = transaction.merge(kb, from, into, false).await?;
+        if placed == Placed::Done {
+            transaction.commit().await?;
+        }
+        Ok(placed)
+    }
+
+    /// Ends a generated intent whose canonical question the FAQ answers. Only that question joins the FAQ: nobody
+    /// has checked the others against it.
+    pub async fn hand_over(&self, kb: KbId, from: &Intent, faq: IntentId) -> Result<Placed> {
+        let mut transaction = self.writer().begin().await?;
+        for intent in [from.id.min(faq), from.id.max(faq)] {
+            transaction.lock_intent(kb, intent).await?;
+        }
+        let delete = "DELETE FROM phrasings WHERE intent_id = $1 AND question_key <> $2";
+        transaction.run(sql!(delete, from.id, from.question.key())).await?;
+        let placed = transaction.merge(kb, from.id, faq, false).await?;
         if placed == Placed::Done {
             transaction.commit().await?;
         }

@@ -4,9 +4,11 @@ mod clause;
 mod constraint;
 mod follow_up;
 mod narrowing;
+mod prompt;
 mod subject;
 
 pub use follow_up::is_follow_up;
+pub(crate) use prompt::{is_material, is_personal, leans_on_prompt};
 
 use crate::small_talk::{is_courtesy, is_greeting, is_pleasantry, is_small_talk};
 use narrowing::Question;

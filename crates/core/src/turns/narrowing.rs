@@ -7,7 +7,7 @@ use regex::Regex;
 use super::{
     clause::{lower, pattern},
     is_follow_up,
-    subject::{OF_A_PRODUCT, OF_ANY_BUSINESS, OF_MONEY, OF_SIGNING_IN, subjects},
+    subject::{OF_A_PRODUCT, OF_MONEY, OF_SIGNING_IN, is_general, subjects},
 };
 use crate::text::fold_script;
 
@@ -97,9 +97,6 @@ impl Question {
     /// "Mattress" has no capital to give it away, but it is no word that every business hears.
     fn is_narrowed_by_plain_words(&self, earlier: &str, without_names: &str) -> bool {
         let theirs = subjects(without_names);
-        let is_general = |word: &str| {
-            [&OF_ANY_BUSINESS, &OF_MONEY, &OF_SIGNING_IN, &OF_A_PRODUCT].iter().any(|words| words.has(word))
-        };
         theirs.iter().any(|word| !self.subjects.contains(word) && !is_general(word))
             && (self.is_of_a_product
                 || !theirs.is_disjoint(&self.subjects)

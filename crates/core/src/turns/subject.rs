@@ -22,6 +22,11 @@ pub(super) fn subjects(text: &str) -> HashSet<String> {
     stems(text).into_iter().filter(|stem| !OF_ANYTHING.has(stem)).collect()
 }
 
+/// Whether a word singles out no product or case.
+pub(super) fn is_general(stem: &str) -> bool {
+    [&OF_ANY_BUSINESS, &OF_MONEY, &OF_SIGNING_IN, &OF_A_PRODUCT].iter().any(|words| words.has(stem))
+}
+
 fn stems(text: &str) -> Vec<String> {
     Wording::of(text).content_words().map(String::from).collect()
 }
@@ -61,8 +66,8 @@ pub(super) static OF_SIGNING_IN: LazyLock<Vocabulary> = LazyLock::new(|| {
     )
 });
 
-/// What any business is asked about. Such a word singles out no product or case.
-pub(super) static OF_ANY_BUSINESS: LazyLock<Vocabulary> = LazyLock::new(|| {
+/// What any business is asked about.
+static OF_ANY_BUSINESS: LazyLock<Vocabulary> = LazyLock::new(|| {
     Vocabulary::of(
         "order place track tracking status cancel ship shipping deliver arrive package address return exchange policy
         invoice receipt discount coupon code promo voucher gift wrap point loyalty reward program membership member

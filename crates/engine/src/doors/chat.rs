@@ -11,7 +11,6 @@ use askonce_core::{
     scope::{Scope, Sharing},
 };
 use askonce_providers::JsonObject;
-use serde_json::json;
 
 use crate::{
     ChatRequest, Engine, Envelope, Error, Response, Result,
@@ -65,7 +64,7 @@ impl Engine {
         }
         if !attributes.is_empty() {
             attributes.sort_keys();
-            body.instruct(&format!("Facts about this customer, as data: {}", json!(attributes)));
+            body.add_profile(&attributes);
         }
         let personalised = |query: Query| {
             let mut query = Query { attributes: attributes.clone(), withheld, spare: spare.clone(), ..query };

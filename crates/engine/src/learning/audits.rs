@@ -21,8 +21,7 @@ use crate::{
     pipeline::{Hit, Query},
 };
 
-/// A new policy can split an intent, so one whose answer changed owes this many audits, at this rate.
-pub(crate) const AUDITS_AFTER_CHANGE: i64 = 5;
+/// For as long as an intent owes audits.
 pub(crate) const AUDIT_RATE_AFTER_CHANGE: f32 = 0.2;
 
 pub(super) struct Audit {

@@ -16,6 +16,7 @@ use std::{
     time::Duration,
 };
 
+pub(crate) use askonce_core::matching::learning::AUDITS_AFTER_CHANGE;
 use askonce_core::{ids::KbId, money::Money, scope::ExactKey};
 use askonce_providers::{Catalog, Model};
 use askonce_store::{Counter, StoreError};
@@ -27,11 +28,8 @@ use tokio::{
 };
 use tokio_util::task::{TaskTracker, task_tracker::TaskTrackerToken};
 
+pub(crate) use self::{audits::AUDIT_RATE_AFTER_CHANGE, calibrations::Calibrations};
 use self::{audits::Audit, lessons::Case};
-pub(crate) use self::{
-    audits::{AUDIT_RATE_AFTER_CHANGE, AUDITS_AFTER_CHANGE},
-    calibrations::Calibrations,
-};
 use crate::{Engine, Error, MatchingConfig, Result, StartError, origin::Origin, pipeline::Query};
 
 /// The queue's size in kilobytes. A job takes `JOB_KILOBYTES` and the size of its chat request.

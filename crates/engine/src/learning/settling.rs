@@ -27,7 +27,8 @@ impl Engine {
     }
 
     async fn absorb(&self, query: &Query, source: &Intent, target: &Intent) -> Result<()> {
-        if source.id == target.id || source.faq.is_some() {
+        // The lesson is about the FAQ as it was.
+        if source.id == target.id || source.faq.is_some() || query.is_behind(target) {
             return Ok(());
         }
         let is_void = |intent| self.void_reason(&query.kb, intent).is_some();
@@ -35,7 +36,8 @@ impl Engine {
         let mut take_over =
             !is_void(source) && takes_over(&wording, &self.profile(target, query.sharing.scope).await?.0);
         // Where the canonical question cannot be asked again, only a live answer can end an intent's void.
-        if is_void(target) && !take_over && !query.origin.is_replayable() {
+        let can_be_asked = query.origin.is_replayable() && query.faq_with(&target.question).is_none();
+        if is_void(target) && !take_over && !can_be_asked {
             if is_void(source) || !self.says_nothing_new(&wording, target).await? {
                 return Ok(());
             }

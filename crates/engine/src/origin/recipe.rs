@@ -30,7 +30,7 @@ impl Query {
         match self.origin.asking("") {
             Some(Origin::Ask) => Recipe::Ask { context: attributes },
             Some(Origin::Chat(body)) if !body.instructions().iter().any(|text| detector.is_private(text)) => {
-                Recipe::Chat { body: body.fields().clone(), attributes }
+                Recipe::Chat { body: body.stored_fields().clone(), attributes }
             }
             _ => Recipe::Live,
         }

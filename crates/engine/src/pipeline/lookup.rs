@@ -38,7 +38,7 @@ pub(crate) enum Found {
         intent: Intent,
         reason: Reason,
     },
-    /// It was learned for this FAQ, which does not hold now or for this customer.
+    /// It was learned for this FAQ, which does not hold now or for this customer, or is `exact_only`.
     Outside(IntentId),
     Nothing(Reason),
 }
@@ -118,7 +118,7 @@ impl Search<'_> {
             if query.is_behind(&intent) {
                 return Ok(Found::Nothing(Reason::Voided));
             }
-            if !query.may_be_given(intent.id) {
+            if !query.may_be_given(intent.id) || intent.faq.as_ref().is_some_and(|faq| faq.exact_only) {
                 return Ok(Found::Outside(intent.id));
             }
             if let Some(found) = self.examine(intent, None).await? {

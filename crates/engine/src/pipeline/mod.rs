@@ -15,7 +15,7 @@ mod warm_up;
 use std::{sync::Arc, time::Duration};
 
 use askonce_core::{
-    answer::Answer,
+    answer::{Answer, AnswerKind},
     cache_control::CacheControl,
     digest::Digest,
     ids::IntentId,
@@ -129,10 +129,14 @@ impl Engine {
             }
             (Found::Void { intent, reason }, _) => match query.asking(&intent.question) {
                 // The refill asks the canonical question, or one wrong match would overwrite everybody's answer.
-                Some(mut canonical) if may_redirect && forced.is_none() => {
+                Some(mut canonical) if may_redirect && forced.is_none() && canonical.literal().is_none() => {
                     drop(lead);
                     canonical.screen();
                     let response = Box::pin(self.answer_from_afar(canonical, false)).await?;
+                    // That an FAQ answers the canonical question says nothing of this one.
+                    if matches!(&response.body, Body::Whole(answer) if answer.kind == AnswerKind::Curated) {
+                        return Box::pin(self.answer_from_afar(query, false)).await;
+                    }
                     return Ok(Response { id: self.sign(&query, intent.id), ..response });
                 }
                 _ => (reason, Placement::New { matched, leaving: Some(intent.id), was_unanswered }),

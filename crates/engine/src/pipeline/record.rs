@@ -19,6 +19,7 @@ use crate::{
     learning::AUDITS_AFTER_CHANGE,
     matcher::Match,
     origin::Produced,
+    resident::ResidentKb,
 };
 
 /// Where the origin's answer belongs.
@@ -173,12 +174,18 @@ impl Engine {
         let (question, customer) = (&query.question, query.customer);
         let phrasing = NewPhrasing { id: PhrasingId(id.0), kb, scope, question, customer, vector };
         let placed = match produced.faq {
-            Some(_) if vector.is_none() => Placed::Refused,
+            Some(faq) if vector.is_none() || self.was_edited(query, faq) => Placed::Refused,
             Some(faq) => self.db.join(&phrasing, faq).await?,
             None => self.db.found(&phrasing, &produced.answer, made).await?,
         };
         self.upkeep.note_growth(kb);
         Ok(placed)
+    }
+
+    /// Whether the FAQ is no longer the one that the model was shown.
+    fn was_edited(&self, query: &Query, faq: IntentId) -> bool {
+        let answer = |kb: &ResidentKb| kb.faqs.get(faq).map(|faq| faq.answer.text.clone());
+        self.fleet.current(&query.kb).is_none_or(|current| answer(&current) != answer(&query.kb))
     }
 
     pub(super) async fn replace(
@@ -194,7 +201,8 @@ impl Engine {
             self.void_reason(&query.kb, old).is_none() && old.made.stamp.revision >= made.stamp.revision;
         let mut change = Change::Purge { questions: vec![], intents: vec![old.id] };
         let is_replaced = match (produced.faq, produced.answer.kind) {
-            (Some(faq), _) => self.db.merge(query.kb.id, old.id, faq).await? == Placed::Done,
+            (Some(faq), _) if self.was_edited(query, faq) => false,
+            (Some(faq), _) => self.db.hand_over(query.kb.id, old, faq).await? == Placed::Done,
             // The intent is void, and keeps its phrasings for the day that there is an answer again.
             (None, AnswerKind::NoAnswer) => {
                 change = Change::Void { questions: vec![], intents: vec![old.id] };

@@ -5,8 +5,10 @@ mod canonical;
 mod eviction;
 mod hearing;
 mod inquiry;
+mod revision;
 
 pub use canonical::takes_over;
 pub use eviction::{MAX_PHRASINGS, StoredPhrasing, least_useful_phrasing};
 pub use hearing::{Hearing, Precedent};
 pub use inquiry::{CANDIDATES, Candidate, Inquiry, Lesson, Opinion, Step};
+pub use revision::{AUDITS_AFTER_CHANGE, keeps_its_lessons};
