@@ -1,11 +1,12 @@
 //! A database of a test's own on the PostgreSQL and Redis that `scripts/with-services` starts.
 //!
-//! `fresh` gives `None` when the server's variable is unset, and panics when it is set but the server
-//! does not answer. Keep the value for as long as the test runs: dropping it gives the database up.
+//! `fresh` panics if there is no server. Keep the value for as long as the test runs: dropping it gives the
+//! database up.
 
 use std::{env, thread, time::Duration};
 
 use redis::{FromRedisValue, RedisResult};
+use serde_json::Value;
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 use url::Url;
 
@@ -15,9 +16,14 @@ const REDIS_DATABASES: u64 = 256;
 /// Frees the database of a test that was killed.
 const CLAIM_SECONDS: u64 = 3600;
 
-fn server(variable: &str) -> Option<Url> {
-    let url = env::var(variable).ok().filter(|url| !url.is_empty())?;
-    Some(url.parse().unwrap_or_else(|error| panic!("{variable} is not a URL: {error}")))
+/// One of the variables that `scripts/with-services` sets. A test that needs it must not pass without it.
+pub fn required(variable: &str) -> String {
+    let value = env::var(variable).ok().filter(|value| !value.is_empty());
+    value.unwrap_or_else(|| panic!("this test needs {variable}: run it with scripts/test, which sets that"))
+}
+
+fn server(variable: &str) -> Url {
+    required(variable).parse().unwrap_or_else(|error| panic!("{variable} is not a URL: {error}"))
 }
 
 fn with_path(server: &Url, path: &str) -> Url {
@@ -36,7 +42,7 @@ pub struct Postgres {
 
 impl Postgres {
     pub async fn fresh() -> Option<Self> {
-        let server = server("ASKONCE_TEST_POSTGRES_URL")?;
+        let server = server("ASKONCE_TEST_POSTGRES_URL");
         let name = format!("askonce_test_{:016x}", rand::random::<u64>());
         execute(&server, format!("CREATE DATABASE {name}")).await.expect("creating a test database");
         Some(Self { url: with_path(&server, &name), server, name })
@@ -44,6 +50,11 @@ impl Postgres {
 
     pub fn url(&self) -> &str {
         self.url.as_str()
+    }
+
+    /// Runs a dump of plain SQL statements.
+    pub async fn restore(&self, dump: String) {
+        execute(&self.url, dump).await.expect("restoring a dump");
     }
 }
 
@@ -102,7 +113,7 @@ impl Redis {
     }
 
     pub async fn fresh() -> Option<Self> {
-        let claims = with_path(&server("ASKONCE_TEST_REDIS_URL")?, "0");
+        let claims = with_path(&server("ASKONCE_TEST_REDIS_URL"), "0");
         for _ in 1..REDIS_DATABASES {
             // In turn, so that a finished test's last writes do not land in the next one's database.
             let turn: u64 =
@@ -122,6 +133,15 @@ impl Redis {
 
     pub fn url(&self) -> &str {
         self.url.as_str()
+    }
+
+    /// Stores a text, or a list of texts.
+    pub fn restore(&self, key: &str, value: &Value) {
+        let (command, texts) = match value {
+            Value::Array(items) => ("RPUSH", items.iter().map(Value::as_str).collect()),
+            text => ("SET", vec![text.as_str()]),
+        };
+        query(&self.url, redis::cmd(command).arg(key).arg(texts)).expect("restoring a Redis key")
     }
 
     /// Empties this database alone.
@@ -150,7 +170,7 @@ mod tests {
 
     #[tokio::test]
     async fn each_postgres_database_is_new_has_pgvector_and_is_dropped() {
-        let (Some(first), Some(second)) = (Postgres::fresh().await, Postgres::fresh().await) else { return };
+        let (first, second) = (Postgres::fresh().await.unwrap(), Postgres::fresh().await.unwrap());
         let create = "CREATE EXTENSION vector; CREATE TABLE t (v halfvec(3))";
         for database in [&first, &second] {
             execute(&database.url, create.into()).await.unwrap();
@@ -163,7 +183,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_redis_flush_leaves_other_tests_alone() {
-        let (Some(first), Some(second)) = (Redis::fresh().await, Redis::fresh().await) else { return };
+        let (first, second) = (Redis::fresh().await.unwrap(), Redis::fresh().await.unwrap());
         for database in [&first, &second] {
             query::<()>(&database.url, redis::cmd("SET").arg("key").arg(1)).unwrap();
         }

@@ -2,7 +2,7 @@
 //!
 //! The full size is not run by default: `scripts/test -p askonce-store -- --ignored`.
 
-use std::{collections::HashSet, time::Duration};
+use std::collections::HashSet;
 
 use askonce_core::{
     fence::Change,
@@ -13,7 +13,7 @@ use askonce_core::{
     settings::Settings,
     vector::Vector,
 };
-use askonce_loadtest::services::Postgres;
+use askonce_loadtest::{load::until, services::Postgres};
 use askonce_store::{Database, Edit, Space, StoredFaq, random_id};
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use sqlx::{Connection, Executor, PgConnection};
@@ -57,9 +57,7 @@ async fn on_sqlite(size: usize) {
 }
 
 async fn on_postgres(size: usize) {
-    let Some(postgres) = Postgres::fresh().await else {
-        return eprintln!("skipped: no PostgreSQL; run it through scripts/with-services");
-    };
+    let postgres = Postgres::fresh().await.unwrap();
     let database = Database::open(postgres.url(), 2).await.unwrap();
     let mut observer = PgConnection::connect(postgres.url()).await.unwrap();
     observer.execute("ALTER TABLE phrasing_vectors SET (autovacuum_enabled = false)").await.unwrap();
@@ -222,12 +220,10 @@ async fn commit(edit: Edit) {
 async fn scans(observer: &mut PgConnection, indexes: &str) -> usize {
     let sessions = "SELECT count(*) FROM pg_stat_activity
                     WHERE datname = current_database() AND application_name = 'askonce'";
-    let ended = async {
-        while sqlx::query_scalar::<_, i64>(sessions).fetch_one(&mut *observer).await.unwrap() > 0 {
-            tokio::time::sleep(Duration::from_millis(20)).await;
-        }
-    };
-    tokio::time::timeout(Duration::from_secs(60), ended).await.expect("the store's sessions did not end");
+    until("the store's sessions have ended", async || {
+        sqlx::query_scalar::<_, i64>(sessions).fetch_one(&mut *observer).await.unwrap() == 0
+    })
+    .await;
     let sum =
         "SELECT COALESCE(sum(idx_scan), 0)::bigint FROM pg_stat_user_indexes WHERE indexrelname LIKE $1";
     sqlx::query_scalar::<_, i64>(sum).bind(indexes).fetch_one(observer).await.unwrap() as usize

@@ -10,7 +10,6 @@ use std::{
     cell::Cell,
     collections::BTreeMap,
     fs,
-    io::{Write, stderr},
     path::{Path, PathBuf},
     rc::Rc,
 };
@@ -51,12 +50,7 @@ impl Site {
     }
 
     pub async fn fleet(binary: impl AsRef<Path>) -> Option<Self> {
-        let Some(services) = Postgres::fresh().await.zip(Redis::fresh().await) else {
-            // Not `eprintln!`, which is hidden when a test passes.
-            let _ =
-                writeln!(stderr(), "SKIPPED a fleet test: no PostgreSQL and Redis; scripts/test starts them");
-            return None;
-        };
+        let services = (Postgres::fresh().await?, Redis::fresh().await?);
         Some(Self::new(binary.as_ref(), Some(services)).await)
     }
 
@@ -161,8 +155,16 @@ impl Site {
         file
     }
 
+    pub fn postgres(&self) -> &Postgres {
+        &self.services.as_ref().expect("only a fleet has PostgreSQL").0
+    }
+
+    pub fn redis(&self) -> &Redis {
+        &self.services.as_ref().expect("only a fleet has Redis").1
+    }
+
     pub async fn flush_redis(&self) {
-        self.services.as_ref().expect("only a fleet has Redis").1.flush().await;
+        self.redis().flush().await;
     }
 
     /// Each start has a file of its own, as another may be reading its own. JSON's values are also TOML's.

@@ -37,7 +37,7 @@ impl Site {
     }
 
     pub fn redis_entries(&self) -> Vec<crate::services::RedisEntry> {
-        self.services.as_ref().expect("only a fleet has Redis").1.entries()
+        self.redis().entries()
     }
 }
 

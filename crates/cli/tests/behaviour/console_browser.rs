@@ -1,10 +1,5 @@
 //! The console and the widget in real Chromium.
 
-use std::{
-    env,
-    io::{Write, stderr},
-};
-
 use tokio::process::Command;
 
 use crate::{harness::*, shop::*};
@@ -19,12 +14,8 @@ async fn an_operator_and_a_visitor_use_their_browsers(mut site: Site) {
             .kill_on_drop(true);
         python
     };
-    if !script().arg("--can-run").output().await.is_ok_and(|output| output.status.success()) {
-        assert!(env::var("CI").is_err(), "CI needs Chromium and `pip install playwright`");
-        let _ =
-            writeln!(stderr(), "SKIPPED the browser test: it needs Chromium and `pip install playwright`");
-        return;
-    }
+    let can_run = script().arg("--can-run").output().await.is_ok_and(|output| output.status.success());
+    assert!(can_run, "this test needs Chromium and `pip install playwright`");
     site.set("server.cors_origins", json!(["*"]));
     site.provider.respond_with(|call| {
         let brewing = number_of(call, "passages", "Steep green tea").unwrap_or_default();

@@ -12,9 +12,8 @@ macro_rules! scenarios {
             $(
                 #[tokio::test]
                 async fn $scenario() {
-                    if let Some(site) = crate::harness::Site::$deployment(crate::harness::binary()).await {
-                        super::$scenario(site).await;
-                    }
+                    let site = crate::harness::Site::$deployment(crate::harness::binary()).await.unwrap();
+                    super::$scenario(site).await;
                 }
             )+
         }

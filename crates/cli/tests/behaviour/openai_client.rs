@@ -1,10 +1,5 @@
 //! OpenAI's own Python package, with only its base URL and key changed.
 
-use std::{
-    env,
-    io::{Write, stderr},
-};
-
 use tokio::process::Command;
 
 use crate::harness::*;
@@ -13,11 +8,7 @@ scenarios!(the_openai_package_works_unchanged);
 
 async fn the_openai_package_works_unchanged(site: Site) {
     let has_package = Command::new("python3").args(["-c", "import openai"]).output().await;
-    if !has_package.is_ok_and(|output| output.status.success()) {
-        assert!(env::var("CI").is_err(), "CI needs `pip install openai`");
-        let _ = writeln!(stderr(), "SKIPPED the test of the openai package: `pip install openai`");
-        return;
-    }
+    assert!(has_package.is_ok_and(|output| output.status.success()), "this test needs `pip install openai`");
     site.provider.respond_with(|call| match call.body["messages"].as_array().and_then(|all| all.last()) {
         Some(last) if last["content"] == "Break off." => Behaviour::text("One two three four.").cut_after(2),
         Some(last) if last["role"] == "user" && call.body["tools"].is_array() => {
