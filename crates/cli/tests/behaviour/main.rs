@@ -13,6 +13,7 @@ mod answering;
 mod answering_service;
 mod bad_input;
 mod commands;
+mod compatibility;
 mod console;
 mod console_browser;
 mod console_demo;
