@@ -40,3 +40,4 @@ mod storing;
 mod streaming;
 mod tiers;
 mod under_load;
+mod wrong_answers;
