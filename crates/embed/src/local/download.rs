@@ -10,6 +10,7 @@ use tokio::{fs, io::AsyncWriteExt};
 use super::hub::HubSettings;
 use crate::error::with_causes;
 
+/// In a row, with none of them getting further than the last.
 const ATTEMPTS: usize = 4;
 const PAUSE: Duration = Duration::from_millis(500);
 const MAX_REDIRECTS: usize = 10;
@@ -74,8 +75,13 @@ impl<'a> Downloader<'a> {
     /// a restart: a commit's files never change.
     pub async fn fetch(&self, commit: &str, name: &str, target: &Path) -> Result<(), DownloadError> {
         let partial = target.with_added_extension("incomplete");
-        let mut attempt = 1;
+        let (mut attempt, mut furthest) = (1, length_of(&partial).await);
         while let Err(error) = self.resume(commit, name, &partial).await {
+            // A mirror without ranges starts over, so bytes alone are no progress.
+            let saved = length_of(&partial).await;
+            if saved > furthest {
+                (attempt, furthest) = (0, saved);
+            }
             match error {
                 _ if attempt == ATTEMPTS => return Err(error),
                 DownloadError::Status(StatusCode::RANGE_NOT_SATISFIABLE) => fs::remove_file(&partial).await?,
@@ -90,7 +96,7 @@ impl<'a> Downloader<'a> {
     }
 
     async fn resume(&self, commit: &str, name: &str, partial: &Path) -> Result<(), DownloadError> {
-        let saved = fs::metadata(partial).await.map_or(0, |file| file.len());
+        let saved = length_of(partial).await;
         let mut request = self.request(Method::GET, commit, name);
         if saved > 0 {
             request = request.header(RANGE, format!("bytes={saved}-"));
@@ -119,6 +125,10 @@ impl<'a> Downloader<'a> {
         }
         Ok(file.sync_all().await?)
     }
+}
+
+async fn length_of(file: &Path) -> u64 {
+    fs::metadata(file).await.map_or(0, |file| file.len())
 }
 
 pub fn is_commit(text: &str) -> bool {

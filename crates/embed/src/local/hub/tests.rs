@@ -93,6 +93,18 @@ async fn a_broken_transfer_is_completed_with_or_without_ranges() {
 }
 
 #[tokio::test]
+async fn a_download_goes_on_for_as_long_as_it_gets_further() {
+    let pieces = (1..6).map(|at| answer(206, 6 - at, &"abcdef"[at..=at]));
+    let answers = [commit(COMMIT), answer(200, 6, "a")].into_iter().chain(pieces).collect();
+    assert_eq!(Mirror::start(answers).await.read("model.safetensors").await.unwrap().unwrap(), "abcdef");
+
+    let starting_over = [vec![commit(COMMIT)], vec![answer(200, 6, "abc"); 9]].concat();
+    let mirror = Mirror::start(starting_over).await;
+    assert!(matches!(mirror.read("model.safetensors").await, Err(LoadError::Download { .. })));
+    assert_eq!(mirror.requests.lock().len(), 6);
+}
+
+#[tokio::test]
 async fn failures_name_their_cause_and_cache_nothing() {
     for (answers, cause) in [
         (vec![answer(401, 0, "")], "401"),
