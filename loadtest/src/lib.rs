@@ -12,4 +12,6 @@ pub mod servers;
 pub mod services;
 pub mod site;
 
-pub use scripted::{Behaviour, Call, Gate, Outcome, Route, ScriptedProvider, Stats, Totals, Usage};
+pub use scripted::{
+    Behaviour, Call, Gate, Outcome, Rejection, Route, ScriptedProvider, Stats, Totals, Usage,
+};

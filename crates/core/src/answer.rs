@@ -1,8 +1,10 @@
 //! What a customer is told.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::{
     money::Money,
@@ -33,6 +35,42 @@ pub struct Answer {
     pub suggestions: Vec<Suggestion>,
     /// What making it cost, which each hit on it avoids.
     pub cost: Money,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub extras: Option<Box<Extras>>,
+}
+
+/// What a provider sent with a chat answer's text, under its own names.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Extras {
+    /// Sources, such as `citations`.
+    pub beside_choices: Map<String, Value>,
+    /// Sources, such as `annotations`.
+    pub in_message: Map<String, Value>,
+    /// Also in the message.
+    pub reasoning: BTreeMap<String, String>,
+}
+
+impl Extras {
+    /// Every text in the sources.
+    pub fn source_texts(&self) -> Vec<&str> {
+        let mut unread: Vec<_> = self.beside_choices.values().chain(self.in_message.values()).collect();
+        let mut texts = vec![];
+        while let Some(value) = unread.pop() {
+            match value {
+                Value::String(text) => texts.push(text.as_str()),
+                Value::Array(items) => unread.extend(items),
+                Value::Object(fields) => unread.extend(fields.values()),
+                _ => {}
+            }
+        }
+        texts
+    }
+
+    /// As JSON.
+    pub fn bytes(&self) -> usize {
+        serde_json::to_vec(self).map_or(0, |json| json.len())
+    }
 }
 
 impl Answer {
@@ -46,6 +84,7 @@ impl Answer {
             sources: vec![],
             suggestions: vec![],
             cost: Money::ZERO,
+            extras: None,
         }
     }
 }

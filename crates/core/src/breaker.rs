@@ -7,6 +7,7 @@ use crate::{outcome::BreakerState, time::Moment};
 /// Of the latest `WINDOW` calls, this many and at least 60% must have failed.
 const LEAST_FAILURES: u32 = 8;
 const WINDOW: u32 = 20;
+const FAILURES_PER_HANG: u32 = 4;
 const FIRST_PAUSE: Duration = Duration::from_secs(2);
 const LONGEST_PAUSE: Duration = Duration::from_secs(16);
 /// A probe also waits until this many calls were turned away, or for `QUIET_PAUSES` pauses if too few come.
@@ -54,6 +55,8 @@ pub struct Pass(u32);
 pub enum Health {
     Good,
     Bad,
+    /// Counts as several failures, since each further one keeps a customer waiting.
+    Hung,
     /// The call was never made, or its client was at fault.
     Unknown,
 }
@@ -90,14 +93,18 @@ impl Breaker {
             _ if pass.0 != self.era => {}
             (State::Open { .. }, _) | (State::Closed { .. }, Health::Unknown) => {}
             (State::Closed { failures, calls }, _) => {
-                let failures = (failures << 1 | u32::from(health == Health::Bad)) & ((1 << WINDOW) - 1);
-                let calls = (calls + 1).min(WINDOW);
+                let weight = if health == Health::Hung { FAILURES_PER_HANG } else { 1 };
+                let failed = if health == Health::Good { 0 } else { (1 << weight) - 1 };
+                let failures = (failures << weight | failed) & ((1 << WINDOW) - 1);
+                let calls = (calls + weight).min(WINDOW);
                 self.state = State::Closed { failures, calls };
                 if failures.count_ones() >= LEAST_FAILURES && 10 * failures.count_ones() >= 6 * calls {
                     self.enter(open(FIRST_PAUSE));
                 }
             }
-            (State::HalfOpen { pause, .. }, Health::Bad) => self.enter(open((2 * pause).min(LONGEST_PAUSE))),
+            (State::HalfOpen { pause, .. }, Health::Bad | Health::Hung) => {
+                self.enter(open((2 * pause).min(LONGEST_PAUSE)))
+            }
             (State::HalfOpen { pause, passed, .. }, _) => match passed + u32::from(health == Health::Good) {
                 PROBES_TO_CLOSE.. => self.enter(State::default()),
                 passed => self.state = State::HalfOpen { pause, passed, is_probing: false },
@@ -147,6 +154,13 @@ mod tests {
         for health in [every_other, |_| Health::Unknown] {
             assert_eq!(drive(&mut Breaker::default(), &mut 0, 500, 1, health), 500);
         }
+    }
+
+    #[test]
+    fn three_hangs_open_it_whatever_came_before() {
+        let (mut breaker, mut clock) = (Breaker::default(), 0);
+        drive(&mut breaker, &mut clock, 100, 1, |_| Health::Good);
+        assert_eq!(drive(&mut breaker, &mut clock, 10, 1, |_| Health::Hung), 3);
     }
 
     #[test]

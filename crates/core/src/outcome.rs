@@ -127,6 +127,8 @@ words! {
         OriginFailed = "origin_failed",
         /// Fallback: the knowledge base could not be searched.
         RetrievalFailed = "retrieval_failed",
+        /// Fallback: the provider's content filter, or the model itself, refused the question.
+        ContentFilter = "content_filter",
 
         /// Bypass: the client sent `Cache-Control: no-cache`.
         NoCache = "no_cache",

@@ -1,6 +1,6 @@
 //! The `[embedding]` section.
 
-use std::time::Duration;
+use std::{collections::BTreeMap, time::Duration};
 
 use askonce_core::money::Price;
 use secrecy::SecretString;
@@ -27,11 +27,16 @@ pub struct EmbeddingConfig {
     /// An OpenAI-compatible provider to use instead of a local model.
     pub base_url: Option<Url>,
     pub api_key: Option<SecretString>,
+    /// Sent with every request, such as Azure's `api-key`.
+    pub headers: BTreeMap<String, SecretString>,
     /// Per million tokens.
     pub price: Option<Price>,
     /// The deadline of one provider call.
     #[serde(with = "humantime_serde")]
     pub timeout: Duration,
+    /// The shorter deadline of a call that a customer waits for.
+    #[serde(with = "humantime_serde")]
+    pub question_timeout: Duration,
     /// The tokens that the provider accepts in one text. Default: 2,048.
     pub window: Option<usize>,
     /// Asks the provider for vectors of this length.
@@ -48,8 +53,10 @@ impl Default for EmbeddingConfig {
             threads: None,
             base_url: None,
             api_key: None,
+            headers: BTreeMap::new(),
             price: None,
             timeout: Duration::from_secs(10),
+            question_timeout: Duration::from_secs(3),
             window: None,
             dimensions: None,
         }
@@ -61,8 +68,10 @@ impl EmbeddingConfig {
         if self.model.trim().is_empty() {
             return Err(LoadError::config("model", "must not be empty"));
         }
-        if self.timeout.is_zero() {
-            return Err(LoadError::config("timeout", "must be longer than zero"));
+        for (key, timeout) in [("timeout", self.timeout), ("question_timeout", self.question_timeout)] {
+            if timeout.is_zero() {
+                return Err(LoadError::config(key, "must be longer than zero"));
+            }
         }
         for (key, value, range) in [
             ("batch_size", self.batch_size, 1..=2048),
@@ -78,6 +87,7 @@ impl EmbeddingConfig {
         }
         let provider_keys = [
             ("api_key", self.api_key.is_some()),
+            ("headers", !self.headers.is_empty()),
             ("window", self.window.is_some()),
             ("dimensions", self.dimensions.is_some()),
         ];

@@ -8,10 +8,20 @@ use std::{
     time::Duration,
 };
 
+use askonce_providers::BadSetting;
+
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+/// The pauses of as many retries add up to over a minute, which is what rate limits count in.
+const RETRIES_WHEN_THROTTLED: u32 = 7;
+const RETRIES: u32 = 2;
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+
 #[derive(Debug, thiserror::Error)]
 pub enum LoadError {
     #[error("embedding.{key} {problem}")]
     Config { key: &'static str, problem: String },
+    #[error("[embedding]: {0}")]
+    Credentials(#[from] BadSetting),
     #[error("the embedding model `{0}` is neither a folder nor a Hugging Face name such as `owner/model`")]
     NoSuchModel(String),
     #[error("the embedding model `{model}` has no {file}")]
@@ -59,9 +69,27 @@ pub enum EmbedError {
     #[error("the connection to the embedding provider failed: {0}")]
     Connection(String),
     #[error("the embedding provider answered {status}: {message}")]
-    Refused { status: u16, message: String },
+    Refused {
+        status: u16,
+        message: String,
+        /// Set if waiting could help.
+        retry_after: Option<Duration>,
+    },
     #[error("the embedding provider's answer cannot be used: {0}")]
     BadAnswer(String),
+}
+
+impl EmbedError {
+    /// How long background work waits before it tries again, after `retries` earlier retries. `None` gives up.
+    pub fn pause_before_retry(&self, retries: u32) -> Option<Duration> {
+        let (asked, most) = match *self {
+            Self::Refused { status: 429, retry_after, .. } => (retry_after?, RETRIES_WHEN_THROTTLED),
+            Self::Refused { retry_after, .. } => (retry_after?, RETRIES),
+            Self::Connection(_) => (Duration::ZERO, RETRIES),
+            _ => return None,
+        };
+        (retries < most && asked <= LONGEST_PAUSE).then(|| asked.max(FIRST_PAUSE * 2_u32.pow(retries)))
+    }
 }
 
 /// HTTP clients name the real cause, such as a certificate, only at the end of the chain.

@@ -3,8 +3,8 @@
 use std::{sync::OnceLock, time::Duration};
 
 use askonce_core::{ids::EmbedderId, money::Tokens, vector::Vector};
-use reqwest::StatusCode;
-use secrecy::{ExposeSecret, SecretString};
+use askonce_providers::{Credentials, Failure};
+use reqwest::Response;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
@@ -27,10 +27,11 @@ pub(crate) struct Remote {
     pub batch_size: usize,
     http: reqwest::Client,
     url: Url,
-    api_key: Option<SecretString>,
+    credentials: Credentials,
     model: String,
     prefix: String,
     timeout: Duration,
+    question_timeout: Duration,
     asked_dimensions: Option<usize>,
     /// The length asked for or else first seen. Vectors of any other cannot be compared with stored ones.
     dimensions: OnceLock<usize>,
@@ -71,10 +72,11 @@ impl Remote {
             batch_size: config.batch_size.unwrap_or(DEFAULT_BATCH_SIZE),
             http,
             url,
-            api_key: config.api_key.clone().filter(|key| !key.expose_secret().is_empty()),
+            credentials: Credentials::new(config.api_key.as_ref(), &config.headers)?,
             model: config.model.clone(),
             prefix: config.prefix.clone(),
             timeout: config.timeout,
+            question_timeout: config.question_timeout.min(config.timeout),
             asked_dimensions: config.dimensions,
             dimensions: config.dimensions.map(OnceLock::from).unwrap_or_default(),
             questions: Semaphore::new(config.queue),
@@ -89,8 +91,9 @@ impl Remote {
         }
         .ok_or(EmbedError::Overloaded)?;
         let (inputs, truncated): (Vec<_>, Vec<_>) = texts.iter().map(|text| self.input(text)).unzip();
-        let call = tokio::time::timeout(self.timeout, self.call(&inputs));
-        let Answer { data, usage } = call.await.map_err(|_| EmbedError::Timeout(self.timeout))??;
+        let timeout = if priority == Priority::Question { self.question_timeout } else { self.timeout };
+        let call = tokio::time::timeout(timeout, self.call(&inputs));
+        let Answer { data, usage } = call.await.map_err(|_| EmbedError::Timeout(timeout))??;
         let vectors = self.vectors(data, inputs.len()).map_err(EmbedError::BadAnswer)?;
         let reported = ["prompt_tokens", "total_tokens"]
             .into_iter()
@@ -120,10 +123,7 @@ impl Remote {
         if let Some(dimensions) = self.asked_dimensions {
             body["dimensions"] = dimensions.into();
         }
-        let mut request = self.http.post(self.url.clone()).json(&body);
-        if let Some(key) = &self.api_key {
-            request = request.bearer_auth(key.expose_secret());
-        }
+        let request = self.credentials.add_to(self.http.post(self.url.clone()).json(&body));
         let broken = |error: reqwest::Error| EmbedError::Connection(with_causes(&error.without_url()));
         let mut response = request.send().await.map_err(broken)?;
         let limit = inputs.len() * ANSWER_BYTES_PER_TEXT;
@@ -134,24 +134,27 @@ impl Remote {
             bytes.extend_from_slice(&chunk);
         }
         match response.status() {
-            status if !status.is_success() => Err(self.refusal(status, &bytes)),
+            status if !status.is_success() => Err(self.refusal(&response, &bytes)),
             _ if bytes.len() > limit => Err(EmbedError::BadAnswer(format!("it is over {limit} bytes long"))),
-            status => serde_json::from_slice(&bytes).map_err(|error| match stated_error(&bytes) {
-                Some(_) => self.refusal(status, &bytes),
-                None => EmbedError::BadAnswer(self.fit_for_logs(&error.to_string())),
+            _ => serde_json::from_slice(&bytes).map_err(|error| match states_an_error(&bytes) {
+                true => self.refusal(&response, &bytes),
+                false => EmbedError::BadAnswer(self.fit_for_logs(&error.to_string())),
             }),
         }
     }
 
-    fn refusal(&self, status: StatusCode, body: &[u8]) -> EmbedError {
-        let message = stated_error(body).unwrap_or_else(|| String::from_utf8_lossy(body).into_owned());
-        EmbedError::Refused { status: status.as_u16(), message: self.fit_for_logs(&message) }
+    fn refusal(&self, response: &Response, body: &[u8]) -> EmbedError {
+        let body = self.credentials.mask(&String::from_utf8_lossy(body));
+        let failure = Failure::of_status(response.status(), response.headers(), body.into());
+        EmbedError::Refused {
+            status: response.status().as_u16(),
+            message: failure.provider_message().unwrap_or_default(),
+            retry_after: failure.retry_after(),
+        }
     }
 
-    /// Some providers quote the key that they refuse.
     fn fit_for_logs(&self, message: &str) -> String {
-        let masked = self.api_key.as_ref().map(|key| message.replace(key.expose_secret(), "[key]"));
-        masked.as_deref().unwrap_or(message).chars().take(MESSAGE_CHARS).collect()
+        self.credentials.mask(message).chars().take(MESSAGE_CHARS).collect()
     }
 
     fn vectors(&self, mut items: Vec<Item>, texts: usize) -> Result<Vec<Vector>, String> {
@@ -177,10 +180,8 @@ impl Remote {
     }
 }
 
-fn stated_error(body: &[u8]) -> Option<String> {
-    let body: Value = serde_json::from_slice(body).ok()?;
-    let error = &body["error"];
-    error["message"].as_str().or(error.as_str()).map(str::to_owned)
+fn states_an_error(body: &[u8]) -> bool {
+    serde_json::from_slice::<Value>(body).is_ok_and(|body| !body["error"].is_null())
 }
 
 /// The provider's tokenizer is unknown, so this is about twice what common ones make of prose.

@@ -20,11 +20,14 @@ use crate::{Engine, ledger::Payer, protection::Gate};
 /// Long enough for one question's lookup, retrieval, lesson and audit to share a vector.
 const REMEMBERED_FOR: Duration = Duration::from_secs(3600);
 const REMEMBERED_BYTES: u64 = 16 << 20;
+const PAID_BYTES: u64 = 128 << 20;
 
 pub(crate) struct Embeddings {
     pub embedder: Embedder,
     pub gate: Gate,
     questions: Cache<Digest, Embedding>,
+    /// A provider's vectors of content, so that an import that failed goes on where it stopped.
+    paid: Cache<Digest, Vector>,
 }
 
 impl Embeddings {
@@ -34,7 +37,12 @@ impl Embeddings {
             .weigher(|_, embedding: &Embedding| 128 + 4 * embedding.vector.dimensions() as u32)
             .time_to_idle(REMEMBERED_FOR)
             .build();
-        Self { embedder, gate: Gate::new(NonZeroU16::MAX), questions }
+        let paid = Cache::builder()
+            .max_capacity(PAID_BYTES)
+            .weigher(|_, vector: &Vector| 128 + 4 * vector.dimensions() as u32)
+            .time_to_idle(REMEMBERED_FOR)
+            .build();
+        Self { embedder, gate: Gate::new(NonZeroU16::MAX), questions, paid }
     }
 
     pub fn id(&self) -> &EmbedderId {
@@ -59,6 +67,7 @@ impl Engine {
         ticket.report(match &embedded {
             Ok(_) => Health::Good,
             Err(EmbedError::Overloaded) => Health::Unknown,
+            Err(EmbedError::Timeout(_)) => Health::Hung,
             Err(_) => Health::Bad,
         });
         let embedding = embedded?.embeddings.pop();
@@ -73,13 +82,33 @@ impl Engine {
         payer: &Payer,
         texts: &[&str],
     ) -> Result<Vec<Vector>, EmbedError> {
-        let mut vectors = Vec::with_capacity(texts.len());
-        for batch in texts.chunks(self.embeddings.embedder.batch_size()) {
-            let batch = batch.iter().map(|text| fold_script(text)).collect();
-            let embedded = self.embed(payer, Purpose::Embed, batch, Priority::Background).await?;
-            vectors.extend(embedded.embeddings.into_iter().map(|embedding| embedding.vector));
+        let Embeddings { embedder, paid, .. } = &self.embeddings;
+        let mut vectors: Vec<_> = texts.iter().map(|text| paid.get(&Digest::of(text))).collect();
+        let lacking: Vec<_> = (0..texts.len()).filter(|&place| vectors[place].is_none()).collect();
+        for places in lacking.chunks(embedder.batch_size()) {
+            let batch: Vec<_> = places.iter().map(|&place| fold_script(texts[place])).collect();
+            for (&place, embedding) in
+                places.iter().zip(self.embed_patiently(payer, &batch).await?.embeddings)
+            {
+                if embedder.is_remote() {
+                    paid.insert(Digest::of(texts[place]), embedding.vector.clone());
+                }
+                vectors[place] = Some(embedding.vector);
+            }
         }
-        Ok(vectors)
+        Ok(vectors.into_iter().flatten().collect())
+    }
+
+    /// Waits out a provider's rate limit or a passing failure.
+    async fn embed_patiently(&self, payer: &Payer, batch: &[String]) -> Result<Embedded, EmbedError> {
+        let mut retries = 0;
+        loop {
+            match self.embed(payer, Purpose::Embed, batch.to_vec(), Priority::Background).await {
+                Ok(embedded) => return Ok(embedded),
+                Err(error) => tokio::time::sleep(error.pause_before_retry(retries).ok_or(error)?).await,
+            }
+            retries += 1;
+        }
     }
 
     /// One batch.

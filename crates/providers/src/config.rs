@@ -1,10 +1,9 @@
 //! One `[[models]]` table, and what can be wrong with it.
 
-use std::{num::NonZeroU16, time::Duration};
+use std::{collections::BTreeMap, num::NonZeroU16, time::Duration};
 
 use askonce_core::money::{Price, Prices};
-use reqwest::header::HeaderValue;
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::SecretString;
 use serde::Deserialize;
 use url::Url;
 
@@ -30,6 +29,9 @@ pub struct ModelConfig {
     pub model: Option<String>,
     pub base_url: Url,
     pub api_key: Option<SecretString>,
+    /// Sent with every request, such as Azure's `api-key`.
+    #[serde(default)]
+    pub headers: BTreeMap<String, SecretString>,
     #[serde(default)]
     pub kind: ModelKind,
     pub input_price: Option<Price>,
@@ -43,6 +45,12 @@ pub struct ModelConfig {
     /// Left out of every request.
     #[serde(default)]
     pub drop_fields: Vec<String>,
+    /// The model refuses calls that do not stream. Found out at the first refusal, if that says so.
+    #[serde(default)]
+    pub stream_only: bool,
+    /// The server's template writes `<think>`, so that the content has only the closing tag.
+    #[serde(default)]
+    pub starts_thinking: bool,
     /// How long a stream may take to its first output. Keep-alives and a bare role are not output.
     #[serde(default = "default_first_token_timeout", with = "humantime_serde")]
     pub first_token_timeout: Duration,
@@ -72,6 +80,12 @@ pub enum BadSetting {
     Scheme,
     #[error("`api_key` holds a character that cannot be sent in a header")]
     ApiKey,
+    #[error("`headers` has a name that no header can have")]
+    HeaderName,
+    #[error("`headers.{0}` holds a character that cannot be sent in a header")]
+    HeaderValue(String),
+    #[error("`headers` cannot name `{0}`")]
+    ReservedHeader(String),
     #[error("`{0}` is missing: give it (0 if it is free), or give no price at all")]
     MissingPrice(&'static str),
     #[error("`extra_body` and `drop_fields` cannot name `{0}`")]
@@ -88,6 +102,7 @@ impl ModelConfig {
             model: None,
             base_url,
             api_key: None,
+            headers: BTreeMap::new(),
             kind: ModelKind::default(),
             input_price: None,
             cached_input_price: None,
@@ -95,6 +110,8 @@ impl ModelConfig {
             downgrade_to: None,
             extra_body: JsonObject::new(),
             drop_fields: Vec::new(),
+            stream_only: false,
+            starts_thinking: false,
             first_token_timeout: default_first_token_timeout(),
             timeout: default_timeout(),
             stream_timeout: None,
@@ -129,17 +146,6 @@ impl ModelConfig {
         let mut url = self.base_url.clone();
         url.path_segments_mut().map_err(|()| BadSetting::Scheme)?.pop_if_empty().extend(path);
         Ok(url)
-    }
-
-    /// An empty key, as from an empty environment variable, is no key.
-    pub(crate) fn authorization(&self) -> Result<Option<HeaderValue>, BadSetting> {
-        let key = self.api_key.as_ref().map_or("", |key| key.expose_secret().trim());
-        if key.is_empty() {
-            return Ok(None);
-        }
-        let mut header = HeaderValue::from_str(&format!("Bearer {key}")).map_err(|_| BadSetting::ApiKey)?;
-        header.set_sensitive(true);
-        Ok(Some(header))
     }
 
     /// Half a price list is refused, since it would understate every cost without a sign.

@@ -3,9 +3,12 @@
 use std::{error::Error, iter};
 
 use bytes::Bytes;
+use reqwest::{StatusCode, header::HeaderMap};
 use serde_json::Value;
 
 use crate::JsonObject;
+
+const KEPT_HEADERS: [&str; 4] = ["content-type", "retry-after", "retry-after-ms", "x-should-retry"];
 
 /// Why a call gave no reply. `Display` is safe to log: it holds no key, URL or customer's text.
 /// `Debug` shows the provider's body, which may quote the request.
@@ -29,6 +32,12 @@ pub enum Failure {
 }
 
 impl Failure {
+    pub fn of_status(status: StatusCode, headers: &HeaderMap, body: Bytes) -> Self {
+        let header = |name| Some((name, headers.get(name)?.to_str().ok()?.to_owned()));
+        let headers = KEPT_HEADERS.into_iter().filter_map(header).collect();
+        Self::Status { status: status.as_u16(), body, headers }
+    }
+
     pub(crate) fn transport(error: reqwest::Error) -> Self {
         if error.is_connect() || error.is_builder() {
             let error = error.without_url();

@@ -8,8 +8,6 @@ use tokio::time::{Instant, timeout_at};
 
 use crate::{Failure, limits};
 
-const KEPT_HEADERS: [&str; 4] = ["content-type", "retry-after", "retry-after-ms", "x-should-retry"];
-
 /// The client to share between all providers. It follows no redirect: that would send a customer's
 /// question to an address that the operator never named.
 pub fn http_client() -> Result<Client, reqwest::Error> {
@@ -57,11 +55,9 @@ pub(crate) async fn send(request: RequestBuilder, deadline: Deadline) -> Result<
     if response.status().is_success() {
         return Ok(response);
     }
-    let status = response.status().as_u16();
-    let header = |name| Some((name, response.headers().get(name)?.to_str().ok()?.to_owned()));
-    let headers = KEPT_HEADERS.into_iter().filter_map(header).collect();
+    let (status, headers) = (response.status(), response.headers().clone());
     let body = read_body(response, limits::ERROR_BYTES, deadline).await.unwrap_or_default();
-    Err(Failure::Status { status, body, headers })
+    Err(Failure::of_status(status, &headers, body))
 }
 
 pub(crate) async fn read_some(response: &mut Response, deadline: Deadline) -> Result<Option<Bytes>, Failure> {

@@ -2,23 +2,30 @@
 //! answering service.
 //!
 //! A call here is one attempt, within a deadline and the size [`limits`]. It ends in a reply with its
-//! tokens or in a typed [`Failure`]. Nothing here retries, caches or knows of a knowledge base.
+//! tokens or in a typed [`Failure`]. Providers' dialects end here. Nothing here retries after a failure, caches
+//! or knows of a knowledge base.
 
 mod answering_service;
 mod catalog;
+mod complaint;
 mod config;
+mod credentials;
+mod extras;
 mod failure;
 mod http;
 pub mod limits;
+mod merge;
 mod model;
 mod reply;
 mod retry;
 mod stream;
+mod thinking;
 mod usage;
 
 pub use answering_service::{AnsweringService, ServiceReply};
 pub use catalog::{Catalog, CatalogError};
 pub use config::{BadSetting, ModelConfig, ModelKind};
+pub use credentials::Credentials;
 pub use failure::Failure;
 pub use http::{http_client, traced};
 pub use model::{Completion, Embeddings, Model};

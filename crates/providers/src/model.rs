@@ -1,23 +1,27 @@
 //! One model at one provider, and the three calls that can be made to it.
 
-use std::{fmt, num::NonZeroU16, time::Duration};
+use std::{
+    fmt,
+    num::NonZeroU16,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+};
 
 use askonce_core::money::{Prices, Tokens};
 use bytes::Bytes;
-use reqwest::{
-    RequestBuilder,
-    header::{ACCEPT, AUTHORIZATION, HeaderValue},
-};
+use reqwest::{RequestBuilder, header::ACCEPT};
 use serde::{Deserialize, de::IgnoredAny};
 use serde_json::{Value, json};
 use url::Url;
 
 use crate::{
-    BadSetting, ChatStream, Failure, JsonObject, ModelConfig, ModelKind, Reply,
+    BadSetting, ChatStream, Credentials, Failure, JsonObject, ModelConfig, ModelKind, Reply,
     failure::is_set,
     http::{self, Deadline},
     limits,
-    reply::Assembly,
+    reply::{Assembly, read_completion},
     usage::{Usage, estimate_input},
 };
 
@@ -26,14 +30,15 @@ pub struct Model {
     http: reqwest::Client,
     chat_url: Url,
     embeddings_url: Url,
-    authorization: Option<HeaderValue>,
+    credentials: Arc<Credentials>,
+    is_stream_only: AtomicBool,
     prices: Option<Prices>,
     fingerprint: String,
 }
 
 #[derive(Clone, Debug)]
 pub struct Completion {
-    /// As it came.
+    /// As it came, unless it was streamed or thinking had to be moved out of its content.
     pub body: Bytes,
     pub reply: Reply,
 }
@@ -52,7 +57,8 @@ impl Model {
         Ok(Self {
             http,
             embeddings_url: config.endpoint(&["embeddings"])?,
-            authorization: config.authorization()?,
+            credentials: Credentials::new(config.api_key.as_ref(), &config.headers)?.into(),
+            is_stream_only: config.stream_only.into(),
             prices: config.prices()?,
             fingerprint: fingerprint(&config, &chat_url),
             chat_url,
@@ -81,29 +87,59 @@ impl Model {
         self.config.max_concurrent
     }
 
-    pub fn first_token_timeout(&self) -> Duration {
-        self.config.first_token_timeout
-    }
-
-    /// A digest of every setting that can change the output. A new key or price leaves it as it is.
+    /// A digest of every setting that can change the output. A new key, header or price leaves it as it is.
     pub fn fingerprint(&self) -> &str {
         &self.fingerprint
     }
 
+    /// A model that only streams is asked for a stream, which is put together here.
     pub async fn complete(&self, body: JsonObject) -> Result<Completion, Failure> {
         let mut request = self.adapt(body);
         request.shift_remove("stream");
         request.shift_remove("stream_options");
-        let post = self.post(&self.chat_url, &request);
+        let completed = if self.is_stream_only.load(Relaxed) {
+            self.complete_by_stream(request).await
+        } else {
+            match self.complete_plainly(&request).await {
+                Err(refusal) if refusal.asks_for_stream() => self.complete_by_stream(request).await,
+                completed => completed,
+            }
+        };
+        completed.map_err(|failure| self.credentials.mask_failure(failure))
+    }
+
+    async fn complete_plainly(&self, request: &JsonObject) -> Result<Completion, Failure> {
+        let post = self.post(&self.chat_url, request);
         let body = http::fetch(post, limits::COMPLETION_BYTES, self.config.timeout).await?;
-        let mut assembly = Assembly::new(estimate_input(&request));
-        assembly.add_completion(&body)?;
+        let mut completion = read_completion(&body)?;
+        let mut assembly = Assembly::new(estimate_input(request), self.config.starts_thinking);
+        let is_rewritten = assembly.add_completion(&mut completion)?.is_rewritten;
+        let body = if is_rewritten { Value::Object(completion).to_string().into() } else { body };
         Ok(Completion { body, reply: assembly.reply() })
+    }
+
+    async fn complete_by_stream(&self, request: JsonObject) -> Result<Completion, Failure> {
+        let end = Deadline::after(self.config.timeout);
+        let (completion, reply) = self.open_stream(request, end, end).await?.into_completion().await?;
+        self.is_stream_only.store(true, Relaxed);
+        Ok(Completion { body: Value::Object(completion).to_string().into(), reply })
     }
 
     /// Returns once the provider has accepted the request, which may be long before its first token.
     pub async fn stream(&self, body: JsonObject) -> Result<ChatStream, Failure> {
-        let mut request = self.adapt(body);
+        let end =
+            Deadline::after(self.config.stream_timeout.unwrap_or(self.config.timeout.saturating_mul(5)));
+        let first_token = Deadline::after(self.config.first_token_timeout).min(end);
+        let opened = self.open_stream(self.adapt(body), first_token, end).await;
+        opened.map_err(|failure| self.credentials.mask_failure(failure))
+    }
+
+    async fn open_stream(
+        &self,
+        mut request: JsonObject,
+        first_token: Deadline,
+        end: Deadline,
+    ) -> Result<ChatStream, Failure> {
         request.insert("stream".into(), true.into());
         if !self.config.drops("stream_options") {
             let options = request.entry("stream_options").or_insert(Value::Null);
@@ -112,11 +148,17 @@ impl Model {
                 options["include_usage"] = true.into();
             }
         }
-        let end =
-            Deadline::after(self.config.stream_timeout.unwrap_or(self.config.timeout.saturating_mul(5)));
-        let first_token = Deadline::after(self.config.first_token_timeout).min(end);
         let post = self.post(&self.chat_url, &request).header(ACCEPT, "text/event-stream, application/json");
-        ChatStream::open(http::send(post, first_token).await?, &request, first_token, end).await
+        let response = http::send(post, first_token).await?;
+        ChatStream::open(
+            response,
+            &request,
+            self.config.starts_thinking,
+            Arc::clone(&self.credentials),
+            first_token,
+            end,
+        )
+        .await
     }
 
     pub async fn embeddings(&self, body: JsonObject) -> Result<Embeddings, Failure> {
@@ -131,10 +173,11 @@ impl Model {
 
         let request = self.adapt(body);
         let post = self.post(&self.embeddings_url, &request);
-        let body = http::fetch(post, limits::EMBEDDINGS_BYTES, self.config.timeout).await?;
+        let fetched = http::fetch(post, limits::EMBEDDINGS_BYTES, self.config.timeout).await;
+        let body = fetched.map_err(|failure| self.credentials.mask_failure(failure))?;
         let outline: Outline = serde_json::from_slice(&body).map_err(Failure::bad_json)?;
         if is_set(&outline.error) {
-            return Err(Failure::ErrorBody(body));
+            return Err(self.credentials.mask_failure(Failure::ErrorBody(body)));
         }
         if outline.data.is_none_or(|vectors| vectors.is_empty()) {
             return Err(Failure::malformed("it has no vectors in `data`"));
@@ -151,11 +194,7 @@ impl Model {
     }
 
     fn post(&self, url: &Url, body: &JsonObject) -> RequestBuilder {
-        let request = self.http.post(url.clone()).json(body);
-        match &self.authorization {
-            Some(key) => request.header(AUTHORIZATION, key),
-            None => request,
-        }
+        self.credentials.add_to(self.http.post(url.clone()).json(body))
     }
 }
 
@@ -174,10 +213,13 @@ fn fingerprint(config: &ModelConfig, url: &Url) -> String {
     let ModelConfig {
         extra_body,
         drop_fields,
+        starts_thinking,
         name: _,
         model: _,
         base_url: _,
         api_key: _,
+        headers: _,
+        stream_only: _,
         kind: _,
         input_price: _,
         cached_input_price: _,
@@ -193,6 +235,9 @@ fn fingerprint(config: &ModelConfig, url: &Url) -> String {
     let mut drop_fields = drop_fields.clone();
     drop_fields.sort();
     let address = (url.origin().ascii_serialization(), url.path(), url.query());
-    let settings = json!([address, config.upstream_id(), extra_body, drop_fields]);
-    blake3::hash(settings.to_string().as_bytes()).to_hex()[..32].to_owned()
+    let mut settings =
+        vec![json!(address), json!(config.upstream_id()), json!(extra_body), json!(drop_fields)];
+    // Only where it is set, so that other models keep their stored answers.
+    settings.extend(starts_thinking.then(|| json!("starts_thinking")));
+    blake3::hash(json!(settings).to_string().as_bytes()).to_hex()[..32].to_owned()
 }

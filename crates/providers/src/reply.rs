@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use askonce_core::money::Tokens;
+use askonce_core::{answer::Extras, money::Tokens};
 use serde_json::Value;
 
 use crate::{
-    Failure, JsonObject,
+    Failure, JsonObject, extras,
     failure::{is_set, object_or_failure},
+    thinking::{Split, ThinkSplitter, closes_unopened},
     usage::{Usage, estimate},
 };
 
@@ -56,6 +57,8 @@ pub enum Incomplete {
 pub struct Reply {
     /// The text of choice 0, without its reasoning.
     pub content: String,
+    /// Of choice 0. Thinking that was taken out of the content is not among them.
+    pub extras: Extras,
     /// Of all choices.
     pub tokens: Tokens,
     /// The provider's name for the model that answered.
@@ -90,6 +93,8 @@ impl Reply {
 pub(crate) struct Assembly {
     reply: Reply,
     finishes: BTreeMap<u64, Option<Finish>>,
+    splitters: BTreeMap<u64, ThinkSplitter>,
+    starts_thinking: bool,
     usage: Usage,
     estimated_input: u32,
     /// Output outside `reply.content`, kept in case it has to be estimated.
@@ -103,18 +108,20 @@ pub(crate) struct Added {
     pub text: String,
     pub has_output: bool,
     pub usage_only: bool,
+    /// Thinking was moved out of its content.
+    pub is_rewritten: bool,
 }
 
 impl Assembly {
-    pub fn new(estimated_input: u32) -> Self {
-        Self { estimated_input, ..Self::default() }
+    pub fn new(estimated_input: u32, starts_thinking: bool) -> Self {
+        Self { estimated_input, starts_thinking, ..Self::default() }
     }
 
-    pub fn add_completion(&mut self, body: &[u8]) -> Result<(), Failure> {
-        self.add(&read_completion(body)?, "message").map(drop)
+    pub fn add_completion(&mut self, completion: &mut JsonObject) -> Result<Added, Failure> {
+        self.add(completion, "message")
     }
 
-    pub fn add_chunk(&mut self, chunk: &JsonObject) -> Result<Added, Failure> {
+    pub fn add_chunk(&mut self, chunk: &mut JsonObject) -> Result<Added, Failure> {
         self.add(chunk, "delta")
     }
 
@@ -130,37 +137,48 @@ impl Assembly {
         };
         Reply {
             tokens: self.usage.or_estimates(self.estimated_input, output),
-            finish: self.finishes.get(&0).copied().flatten(),
+            // With thinking in it, the text is not fit to be given again.
+            finish: if closes_unopened(&self.reply.content) {
+                Some(Finish::Other)
+            } else {
+                self.finishes.get(&0).copied().flatten()
+            },
             choices: self.finishes.len(),
             ..self.reply.clone()
         }
     }
 
-    fn add(&mut self, object: &JsonObject, message_field: &str) -> Result<Added, Failure> {
-        let usage = object.get("usage").filter(|usage| usage.is_object());
-        let choices = match object.get("choices") {
-            Some(Value::Array(choices)) if choices.iter().all(Value::is_object) => choices.as_slice(),
-            None | Some(Value::Null) if usage.is_some() => &[],
-            _ => return Err(Failure::malformed("it has no list of `choices`")),
-        };
+    fn add(&mut self, object: &mut JsonObject, message_field: &str) -> Result<Added, Failure> {
         if self.reply.model.is_none() {
             let model = object.get("model").and_then(Value::as_str);
             self.reply.model = model.filter(|name| !name.is_empty()).map(str::to_owned);
         }
+        extras::gather_beside_choices(&mut self.reply.extras, object);
+        let usage = object.get("usage").filter(|usage| usage.is_object()).cloned();
+        let choices = match object.get_mut("choices") {
+            Some(Value::Array(choices)) if choices.iter().all(Value::is_object) => choices.as_mut_slice(),
+            None | Some(Value::Null) if usage.is_some() => &mut [],
+            _ => return Err(Failure::malformed("it has no list of `choices`")),
+        };
 
         let mut added = Added { usage_only: choices.is_empty() && usage.is_some(), ..Added::default() };
-        for (position, choice) in (0..).zip(choices) {
+        for (position, choice) in (0..).zip(choices.iter_mut()) {
             let index = choice["index"].as_u64().unwrap_or(position);
-            let message = &choice[message_field];
-            let text = self.text_of(&message["content"])?;
-            if self.note_other_output(message) || !text.is_empty() {
+            let finish = Finish::read(&choice["finish_reason"]);
+            let message = &mut choice[message_field];
+            if self.note_other_output(message) || is_set(&message["content"]) {
                 added.has_output = true;
                 // A running count from an earlier chunk is now too low.
                 self.usage.output = None;
             }
+            if index == 0 {
+                extras::gather_in_message(&mut self.reply.extras, message);
+            }
+            added.is_rewritten |=
+                self.move_thinking(index, message, finish.is_some() || message_field == "message");
+            let text = self.text_of(&message["content"])?;
             if index == 0 { &mut added.text } else { &mut self.other_output }.push_str(&text);
 
-            let finish = Finish::read(&choice["finish_reason"]);
             added.has_output |= finish.is_some();
             // A later `stop` must not hide `length`, and a filter may still object after `stop`.
             let known = self.finishes.entry(index).or_default();
@@ -170,9 +188,32 @@ impl Assembly {
         }
         self.reply.content.push_str(&added.text);
 
-        let usage = usage.or_else(|| choices.first()?.get("usage"));
+        let usage = usage.as_ref().or_else(|| choices.first()?.get("usage"));
         self.usage = usage.and_then(Usage::read).unwrap_or(self.usage);
         Ok(added)
+    }
+
+    /// Moves thinking from the content to `reasoning_content`, and says whether that changed the message.
+    fn move_thinking(&mut self, index: u64, message: &mut Value, is_last: bool) -> bool {
+        let splitter =
+            self.splitters.entry(index).or_insert_with(|| ThinkSplitter::new(self.starts_thinking));
+        // A list of parts has thinking in a part of its own.
+        if message["content"].is_array() || !(message.is_object() || message.is_null()) {
+            return false;
+        }
+        let content = message["content"].as_str().unwrap_or_default();
+        let Split { thought, answer } = splitter.push(content, is_last);
+        let is_changed = answer != content;
+        if is_changed {
+            message["content"] = answer.into();
+        }
+        if thought.is_empty() {
+            return is_changed;
+        }
+        self.reasoning.push_str(&thought);
+        let earlier = message["reasoning_content"].as_str().unwrap_or_default();
+        message["reasoning_content"] = format!("{earlier}{thought}").into();
+        true
     }
 
     fn text_of(&mut self, content: &Value) -> Result<String, Failure> {

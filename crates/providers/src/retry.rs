@@ -9,34 +9,47 @@ use crate::Failure;
 const USUAL_WAIT: Duration = Duration::from_millis(200);
 
 impl Failure {
-    /// The provider refused this very request. A refused key or an unknown model is the gateway's own fault.
+    /// The provider refused this very request. A refused account or an unknown model is the gateway's own fault.
     pub fn is_clients_fault(&self) -> bool {
-        matches!(self, Self::Status { status: 400 | 405..=407 | 410..=428 | 430..=499, .. })
+        let is_refusal = matches!(self, Self::Status { status: 400 | 405..=407 | 410..=428 | 430..=499, .. });
+        self.is_filtered() || (is_refusal && !self.is_account_problem())
     }
 
     /// How long to wait before one more try, if that could help. A call that timed out has had its time, and one
     /// that broke off may have been charged.
     pub fn retry_after(&self) -> Option<Duration> {
-        let Self::Status { status, body, headers } = self else {
+        let Self::Status { status, .. } = self else {
             return matches!(self, Self::Unreachable(_)).then_some(USUAL_WAIT);
         };
-        let header = |wanted| headers.iter().find(|(name, _)| *name == wanted).map(|(_, value)| value.trim());
-        let could_heal = match header("x-should-retry") {
+        let could_heal = match self.header("x-should-retry") {
             Some("true") => true,
             Some("false") => false,
             _ => matches!(status, 408 | 409 | 429 | 500..),
         };
-        let is_out_of_quota = String::from_utf8_lossy(body).contains("insufficient_quota");
+        (could_heal && !self.is_account_problem()).then(|| self.asked_wait().unwrap_or(USUAL_WAIT))
+    }
+
+    /// As [`Self::retry_after`], but only if the provider itself asks to be called later.
+    pub fn throttled_for(&self) -> Option<Duration> {
+        let is_asked = matches!(self, Self::Status { status: 429, .. }) || self.asked_wait().is_some();
+        self.retry_after().filter(|_| is_asked)
+    }
+
+    fn asked_wait(&self) -> Option<Duration> {
         let seconds =
             |text: &str, unit: f64| Duration::try_from_secs_f64(text.parse::<f64>().ok()? * unit).ok();
         let date = |text: &str| {
             let wait = DateTimeParser::new().parse_timestamp(text).ok()?.duration_since(Timestamp::now());
             Some(wait.try_into().unwrap_or_default())
         };
-        let asked = header("retry-after-ms").and_then(|text| seconds(text, 0.001));
-        let asked = asked
-            .or_else(|| header("retry-after").and_then(|text| seconds(text, 1.0).or_else(|| date(text))));
-        (could_heal && !is_out_of_quota).then(|| asked.unwrap_or(USUAL_WAIT))
+        let asked = self.header("retry-after-ms").and_then(|text| seconds(text, 0.001));
+        asked
+            .or_else(|| self.header("retry-after").and_then(|text| seconds(text, 1.0).or_else(|| date(text))))
+    }
+
+    fn header(&self, wanted: &str) -> Option<&str> {
+        let Self::Status { headers, .. } = self else { return None };
+        headers.iter().find(|(name, _)| *name == wanted).map(|(_, value)| value.trim())
     }
 }
 

@@ -1,6 +1,6 @@
 //! A streamed completion, handed on chunk by chunk and put together on the way.
 
-use std::{collections::VecDeque, num::NonZeroUsize, time::Duration};
+use std::{collections::VecDeque, num::NonZeroUsize, sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use reqwest::{Response, header::CONTENT_TYPE};
@@ -8,10 +8,11 @@ use serde_json::{Value, json};
 use sse_core::{SseDecoder, SseEvent};
 
 use crate::{
-    Failure, JsonObject, Reply,
+    Credentials, Failure, JsonObject, Reply,
     failure::object_or_failure,
     http::{self, Deadline},
     limits,
+    merge::Gathered,
     reply::{Assembly, read_completion},
     usage::estimate_input,
 };
@@ -22,7 +23,7 @@ const LINGER: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Chunk {
-    /// The JSON as it came, on one line.
+    /// The JSON on one line: as it came, unless thinking had to be moved out of its content.
     pub data: String,
     /// What it adds to the content of choice 0.
     pub text: String,
@@ -36,6 +37,7 @@ pub struct Chunk {
 #[derive(Debug)]
 pub struct ChatStream {
     source: Source,
+    credentials: Arc<Credentials>,
     assembly: Assembly,
     choices_asked: usize,
     /// The first token's deadline, until there is output. Then `end`.
@@ -62,6 +64,8 @@ impl ChatStream {
     pub(crate) async fn open(
         response: Response,
         request: &JsonObject,
+        starts_thinking: bool,
+        credentials: Arc<Credentials>,
         first_token: Deadline,
         end: Deadline,
     ) -> Result<Self, Failure> {
@@ -74,7 +78,8 @@ impl ChatStream {
         };
         Ok(Self {
             source,
-            assembly: Assembly::new(estimate_input(request)),
+            credentials,
+            assembly: Assembly::new(estimate_input(request), starts_thinking),
             choices_asked: request.get("n").and_then(Value::as_u64).map_or(1, |n| n.max(1) as usize),
             deadline: first_token,
             end,
@@ -88,7 +93,7 @@ impl ChatStream {
         if let Some(outcome) = &self.outcome {
             return outcome.clone().map(|()| None);
         }
-        let step = self.advance().await;
+        let step = self.advance().await.map_err(|failure| self.credentials.mask_failure(failure));
         if !matches!(step, Ok(Some(_))) {
             self.outcome = Some(step.clone().map(drop));
         }
@@ -99,6 +104,15 @@ impl ChatStream {
     pub fn reply(&self) -> Reply {
         let reply = self.assembly.reply();
         Reply { finish: reply.finish.filter(|_| matches!(self.outcome, Some(Ok(())))), ..reply }
+    }
+
+    /// Reads all of it into the completion that a call without a stream would have got.
+    pub(crate) async fn into_completion(mut self) -> Result<(JsonObject, Reply), Failure> {
+        let mut gathered = Gathered::default();
+        while let Some(chunk) = self.next().await? {
+            gathered.add(&object_or_failure(chunk.data.as_bytes())?);
+        }
+        Ok((gathered.into_completion(), self.reply()))
     }
 
     async fn advance(&mut self) -> Result<Option<Chunk>, Failure> {
@@ -112,7 +126,9 @@ impl ChatStream {
             Event::Closed if self.assembly.has_finished(self.choices_asked) => return Ok(None),
             Event::Done | Event::Closed => return Err(Failure::Cut),
         };
-        let added = self.assembly.add_chunk(&object_or_failure(data.as_bytes())?)?;
+        let mut chunk = object_or_failure(data.as_bytes())?;
+        let added = self.assembly.add_chunk(&mut chunk)?;
+        let data = if added.is_rewritten { Value::Object(chunk).to_string() } else { data };
         if added.has_output {
             self.deadline = self.end;
         }

@@ -37,10 +37,14 @@ impl Usage {
         let cached_input = count(usage, &cached_names).unwrap_or(0);
         let reasoning_names =
             ["/completion_tokens_details/reasoning_tokens", "/output_tokens_details/reasoning_tokens"];
-        let reasoning = count(usage, &reasoning_names).unwrap_or(0);
-        // The total shows when a provider counts reasoning beside the output and not in it.
-        if count(usage, &["/total_tokens"]) == Some(sum.saturating_add(reasoning)) {
-            output = output.map(|output| output.saturating_add(reasoning));
+        let mut reasoning = count(usage, &reasoning_names).unwrap_or(0);
+        // What only the total has is thinking, unless it is Anthropic's cached input, counted apart.
+        let apart = ["/cache_read_input_tokens", "/cache_creation_input_tokens"]
+            .map(|name| count(usage, &[name]).unwrap_or(0));
+        let surplus = count(usage, &["/total_tokens"]).unwrap_or(0).saturating_sub(sum);
+        if input.is_some() && surplus > 0 && surplus != apart[0].saturating_add(apart[1]) {
+            output = Some(output.unwrap_or(0).saturating_add(surplus));
+            reasoning = reasoning.max(surplus);
         }
         Some(Self { input, output, cached_input, reasoning })
     }

@@ -69,6 +69,11 @@ impl ApiError {
         self
     }
 
+    fn retry_after(mut self, seconds: u64) -> Self {
+        self.0.headers.push((header::RETRY_AFTER, seconds.into()));
+        self
+    }
+
     fn param(mut self, param: &str) -> Self {
         self.0.param = Some(param.to_owned());
         self
@@ -113,19 +118,20 @@ impl From<Error> for ApiError {
             Error::Provider(failure) => failure.into(),
             Error::Forbidden(_) => Self::new(StatusCode::FORBIDDEN, "forbidden", error),
             Error::RateLimited { retry_after, .. } => {
-                let mut error = Self::new(StatusCode::TOO_MANY_REQUESTS, "rate_limit_exceeded", error);
-                error.0.headers.push((header::RETRY_AFTER, (retry_after.as_secs() + 1).into()));
-                error
+                Self::new(StatusCode::TOO_MANY_REQUESTS, "rate_limit_exceeded", error)
+                    .retry_after(retry_after.as_secs() + 1)
             }
             Error::Unavailable { reason, ref failure } => {
                 let unavailable = Self::new(StatusCode::SERVICE_UNAVAILABLE, "model_unavailable", &error)
                     .header(header::RETRY_AFTER, if reason == Reason::HardBudget { "3600" } else { "5" })
                     .header(headers::REASON, reason.word());
-                match failure {
+                let Some(failure) = failure else { return unavailable };
+                match failure.throttled_for() {
+                    Some(wait) => unavailable.retry_after(wait.as_secs_f64().ceil() as u64),
                     // The gateway has tried again already, and a client's tries would multiply with its own.
-                    Some(failure) => unavailable.header(SHOULD_RETRY, "false").cause(failure),
-                    None => unavailable,
+                    None => unavailable.header(SHOULD_RETRY, "false"),
                 }
+                .cause(failure)
             }
             Error::Store(StoreError::OutcomeUnknown(cause)) => {
                 let message = "it is not known whether the change was stored; repeating it is safe";
@@ -143,12 +149,22 @@ impl From<Error> for ApiError {
 impl From<Failure> for ApiError {
     fn from(failure: Failure) -> Self {
         let error = match &failure {
-            // The client would take it to mean its own key, and the body may quote ours.
-            Failure::Status { status: status @ (401 | 403), .. } => {
-                let message = format!("the provider refused the gateway's own key, with status {status}");
-                Self::new(StatusCode::BAD_GATEWAY, "provider_auth_failed", message)
+            // The client would take it to mean its own account, and the body is about ours.
+            _ if failure.is_account_problem() => {
+                let mut message = "the provider refused the gateway's own account".to_owned();
+                if let Failure::Status { status, .. } = failure {
+                    message += &format!(", with status {status}");
+                }
+                let cause = format!("{failure}: {}", failure.provider_message().unwrap_or_default());
+                return Self::new(StatusCode::BAD_GATEWAY, "provider_auth_failed", message)
                     .header(SHOULD_RETRY, "false")
+                    .cause(cause);
             }
+            Failure::ErrorBody(_) if failure.is_filtered() => Self::new(
+                StatusCode::BAD_REQUEST,
+                "content_filter",
+                "the provider's content filter refused this",
+            ),
             Failure::Status { status: status @ 400..600, body, headers } => {
                 let status = StatusCode::from_u16(*status).unwrap_or(StatusCode::BAD_GATEWAY);
                 let mut error = Self::new(status, "provider_error", &failure);
@@ -210,7 +226,7 @@ mod tests {
 
     #[tokio::test]
     async fn what_concerns_only_the_gateway_becomes_502() {
-        for code in [301, 307, 401, 403] {
+        for code in [301, 307, 401, 402, 403] {
             let (status, _, body) = sent(status(code, "bad key sk-123")).await;
             assert_eq!(status, 502);
             assert!(body.contains(&code.to_string()) && !body.contains("sk-123"), "{body}");

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Gate, Usage};
+use super::{Gate, Rejection, Usage, dialect::Dialect};
 
 /// What is sent. The embeddings and answering routes take an outcome that only chat has as a
 /// plain answer.
@@ -26,6 +26,7 @@ pub enum Outcome {
         status: u16,
         body: Option<Value>,
     },
+    Rejected(Rejection),
     /// A 200 whose body is an error.
     ErrorBody,
     /// A 200 with this body, even if a stream was asked for.
@@ -56,6 +57,7 @@ pub(super) enum Ending {
 #[serde(default, deny_unknown_fields)]
 pub struct Behaviour {
     pub(super) outcome: Outcome,
+    pub(super) dialect: Dialect,
     pub(super) finish_reason: Option<String>,
     pub(super) ending: Ending,
     pub(super) usage: Option<Usage>,

@@ -52,10 +52,22 @@ impl Answer {
                 tokens(&arguments).map(delta).collect()
             }
             _ => {
-                let text = text(call, behaviour);
-                message["content"] = json!(text);
+                let dialect = &behaviour.dialect;
+                let (thinking, text) = (dialect.thinking(), dialect.fenced(text(call, behaviour)));
+                message["content"] = json!(format!("{thinking}{text}"));
                 opening["content"] = json!("");
-                tokens(&text).map(|token| json!({ "content": token })).collect()
+                let mut deltas = vec![];
+                if let Some(reasoning) = dialect.reasoning() {
+                    message["reasoning_content"] = json!(reasoning);
+                    deltas.extend(tokens(reasoning).map(|token| json!({ "reasoning_content": token })));
+                }
+                deltas.extend(thinking.chars().map(|character| json!({ "content": character })));
+                deltas.extend(tokens(&text).map(|token| json!({ "content": token })));
+                if let Some(annotations) = dialect.annotations() {
+                    message["annotations"] = annotations.clone();
+                    deltas.push(json!({ "annotations": annotations }));
+                }
+                deltas
             }
         };
         let finish_reason = match behaviour.ending {
@@ -68,7 +80,9 @@ impl Answer {
 
     fn usage(&self, call: &Call, behaviour: &Behaviour) -> Usage {
         let input = tokens(&call.prompt()).count() + PROMPT_OVERHEAD;
-        behaviour.usage.unwrap_or(Usage::new(input as u64, self.deltas.len() as u64 * self.choices))
+        let usage =
+            behaviour.usage.unwrap_or(Usage::new(input as u64, self.deltas.len() as u64 * self.choices));
+        Usage { output_tokens: usage.output_tokens + behaviour.dialect.uncounted_thinking, ..usage }
     }
 }
 
@@ -84,8 +98,8 @@ pub(super) fn completion(call: &Call, behaviour: &Behaviour) -> Result<(Value, U
     let choice =
         |index| json!({ "index": index, "message": answer.message, "finish_reason": answer.finish_reason });
     let usage = answer.usage(call, behaviour);
-    let mut body = envelope(call, "chat.completion", (0..answer.choices).map(choice).collect());
-    body["usage"] = usage_json(usage);
+    let mut body = envelope(call, behaviour, "chat.completion", (0..answer.choices).map(choice).collect());
+    body["usage"] = usage_json(usage, behaviour);
     Ok((body, usage))
 }
 
@@ -98,7 +112,7 @@ pub(super) fn stream(call: &Call, behaviour: &Behaviour) -> Plan {
         answer.deltas.truncate(sent);
     }
     let usage = answer.usage(call, behaviour);
-    let chunk = |choices| envelope(call, "chat.completion.chunk", choices);
+    let chunk = |choices| envelope(call, behaviour, "chat.completion.chunk", choices);
     let for_each_choice = |delta: &Value, finish_reason: &Value| -> Vec<Step> {
         let choice = |index| json!({ "index": index, "delta": delta, "finish_reason": finish_reason });
         (0..answer.choices).map(|index| Step::event(chunk(vec![choice(index)]))).collect()
@@ -120,7 +134,7 @@ pub(super) fn stream(call: &Call, behaviour: &Behaviour) -> Plan {
             steps.extend(for_each_choice(&json!({}), &answer.finish_reason));
             if call.body["stream_options"]["include_usage"] == true && !behaviour.omit_usage {
                 let mut last = chunk(Vec::new());
-                last["usage"] = usage_json(usage);
+                last["usage"] = usage_json(usage, behaviour);
                 steps.push(Step::event(last));
             }
             steps.push(Step::event("[DONE]"));
@@ -129,15 +143,20 @@ pub(super) fn stream(call: &Call, behaviour: &Behaviour) -> Plan {
     Plan::events(steps).charging(usage)
 }
 
-fn envelope(call: &Call, object: &str, choices: Vec<Value>) -> Value {
+fn envelope(call: &Call, behaviour: &Behaviour, object: &str, choices: Vec<Value>) -> Value {
     let id = format!("chatcmpl-scripted-{}", call.number);
-    json!({ "id": id, "object": object, "created": CREATED, "model": call.model(), "choices": choices })
+    let mut body =
+        json!({ "id": id, "object": object, "created": CREATED, "model": call.model(), "choices": choices });
+    if let Some(citations) = behaviour.dialect.citations() {
+        body["citations"] = citations;
+    }
+    body
 }
 
-pub(super) fn usage_json(usage: Usage) -> Value {
+pub(super) fn usage_json(usage: Usage, behaviour: &Behaviour) -> Value {
     json!({
         "prompt_tokens": usage.input_tokens,
-        "completion_tokens": usage.output_tokens,
+        "completion_tokens": usage.output_tokens.saturating_sub(behaviour.dialect.uncounted_thinking),
         "total_tokens": usage.input_tokens + usage.output_tokens,
         "prompt_tokens_details": { "cached_tokens": usage.cached_tokens },
         "completion_tokens_details": { "reasoning_tokens": usage.reasoning_tokens },

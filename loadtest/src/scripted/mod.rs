@@ -3,6 +3,7 @@
 mod behaviour;
 mod chat;
 mod control;
+mod dialect;
 mod embeddings;
 mod gate;
 mod record;
@@ -19,6 +20,7 @@ use std::{
 
 use axum::serve::ListenerExt;
 pub use behaviour::{Behaviour, Outcome};
+pub use dialect::Rejection;
 pub use gate::Gate;
 pub use record::{Call, Route, Stats, Totals, Usage};
 use script::Script;

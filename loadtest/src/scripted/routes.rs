@@ -54,11 +54,15 @@ async fn respond(script: Arc<Script>, call: Call) -> Response {
 }
 
 fn plan(call: &Call, behaviour: &Behaviour) -> Plan {
+    if let Some(refusal) = behaviour.dialect.refusal(call) {
+        return refusal;
+    }
     let streams = call.route == Route::Chat && call.is_stream() && !behaviour.ignore_stream;
     let given_usage = behaviour.usage.unwrap_or_default();
     match &behaviour.outcome {
         Outcome::Status { status, body: Some(body) } => Plan { status: *status, ..Plan::json(body) },
         Outcome::Status { status, body: None } => Plan::error(*status, &format!("Scripted status {status}.")),
+        Outcome::Rejected(rejection) => rejection.plan(),
         Outcome::ErrorBody => Plan::error(200, "Scripted error."),
         Outcome::Json(body) => Plan::json(body).charging(given_usage),
         Outcome::Raw { content_type, body, split } => {
@@ -99,5 +103,5 @@ fn service_reply(call: &Call, behaviour: &Behaviour) -> (Value, Usage) {
     let answer = chat::text(call, behaviour);
     let count = |text: &str| tokens(text).count() as u64;
     let usage = behaviour.usage.unwrap_or_else(|| Usage::new(count(&call.question()), count(&answer)));
-    (json!({ "answer": answer, "usage": chat::usage_json(usage) }), usage)
+    (json!({ "answer": answer, "usage": chat::usage_json(usage, behaviour) }), usage)
 }

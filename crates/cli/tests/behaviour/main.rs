@@ -20,6 +20,7 @@ mod console_demo;
 mod console_operator;
 mod conversations;
 mod customers;
+mod dialects;
 mod embedders;
 mod eval;
 mod fleet;

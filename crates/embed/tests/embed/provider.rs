@@ -129,6 +129,14 @@ async fn a_silent_provider_times_out_while_excess_questions_are_shed_and_backgro
 }
 
 #[tokio::test]
+async fn a_question_has_a_shorter_deadline_than_background_work() {
+    let provider = Provider::start(json!({"timeout": "60ms", "question_timeout": "20ms"}), Vec::new()).await;
+    let timed_out = |milliseconds| Err(EmbedError::Timeout(Duration::from_millis(milliseconds)));
+    assert_eq!(provider.embed(&["a"]).await, timed_out(20));
+    assert_eq!(provider.embedder.embed(owned(&["a"]), Background).await, timed_out(60));
+}
+
+#[tokio::test]
 async fn the_id_follows_the_model_and_not_the_secrets() {
     let id = async |key: &str, value: Value| {
         let mut section = json!({"model": "embed-1", "base_url": "https://provider.example/v1"});

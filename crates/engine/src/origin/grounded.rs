@@ -6,7 +6,7 @@ use askonce_core::{
     answer::{Answer, AnswerKind},
     outcome::Reason,
 };
-use askonce_providers::{Chunk, Failure};
+use askonce_providers::{Chunk, Failure, Incomplete};
 
 use super::{
     Outlet, Produced, Shortfall,
@@ -82,11 +82,20 @@ impl Engine {
                         None => Error::Interrupted,
                     }
                 }
+                Ok(called)
+                    if matches!(
+                        called.reply.complete_text(),
+                        Err(Incomplete::ContentFilter | Incomplete::Refusal)
+                    ) && !outlet.has_begun() =>
+                {
+                    return Ok(filtered(query));
+                }
                 Ok(_) => Error::Interrupted,
                 Err(failure) => failure,
             };
         match failure {
             _ if outlet.has_begun() => Err(failure),
+            Error::Provider(failure) if failure.is_filtered() => Ok(filtered(query)),
             Error::Provider(Failure::Status { status: 400, .. }) => Err(failure),
             Error::Unavailable { reason, .. } => Ok(self.fallback(query, reason, Some(&retrieved))),
             _ => {
@@ -134,6 +143,12 @@ impl Engine {
         let answer = Answer { model: Some(called.model.clone()), cost, ..answer };
         Some(Produced::new(query, answer, lifetime, grounds, &retrieved.texts(query)))
     }
+}
+
+/// Not the fallback text, which may well say to try again later.
+fn filtered(query: &Query) -> Produced {
+    let answer = Answer::new(AnswerKind::Fallback, no_answer_text(query, ""));
+    Produced { shortfall: Some(Shortfall::of(Reason::ContentFilter)), ..Produced::unkept(Arc::new(answer)) }
 }
 
 fn show(outlet: &mut Outlet, text: &str, downgrade: Option<Reason>) {

@@ -27,8 +27,9 @@ impl Shortfall {
         if outcome.status() == CacheStatus::Miss {
             outcome.reason = self.reason;
         }
-        // With no origin to ask, or no need to, nothing better was to be had.
-        outcome.degraded = !matches!(self.reason, Reason::NoOrigin | Reason::NothingRelevant);
+        // With no origin to ask, no need to, or a refusal, nothing better was to be had.
+        outcome.degraded =
+            !matches!(self.reason, Reason::NoOrigin | Reason::NothingRelevant | Reason::ContentFilter);
         outcome.stale |= self.age.is_some();
         *age = self.age.unwrap_or_default();
     }

@@ -15,7 +15,6 @@ use super::{Produced, fallback::no_answer_text};
 use crate::{Engine, Error, pipeline::Query, protection::Order};
 
 const DEADLINE: Duration = Duration::from_secs(60);
-const SLOW_AFTER: Duration = Duration::from_secs(15);
 
 /// What the ledger calls a service that names no model.
 const UNNAMED_MODEL: &str = "origin_url";
@@ -54,7 +53,7 @@ impl Engine {
             Err(Error::Unavailable { reason, .. }) => return Err(reason),
             _ => {}
         }
-        let mut ticket =
+        let ticket =
             query.kb.traffic.service.enter(protection.forced_breaker(None), &protection.config).await?;
         let mut entry = payer.open(purpose, UNNAMED_MODEL, None);
         // To the service, a warm-up is one more refresh.
@@ -63,7 +62,7 @@ impl Engine {
             Ok(url) => {
                 let call =
                     self.service.ask(&url, query.question.text(), &query.attributes, purpose, DEADLINE);
-                traced(entry.traceparent(), ticket.watch(SLOW_AFTER, call)).await
+                traced(entry.traceparent(), call).await
             }
             Err(cause) => Err(Failure::Unreachable(format!("`origin_url` is no URL: {cause}"))),
         };

@@ -79,6 +79,10 @@ impl Engine {
                 engine.consult(&query, query.purpose, &mut outlet).await
             };
             let landing = match &produced {
+                // Neither an outage nor a gap in the knowledge.
+                Ok(Produced { shortfall: Some(Shortfall { reason: Reason::ContentFilter, .. }), .. }) => {
+                    Landing::Unshared
+                }
                 Ok(whole) if whole.answer.kind != AnswerKind::Fallback || !engine.has_origin(&query.kb) => {
                     let copy = engine.record(&query, whole, intent, placement, reason).await;
                     copy.map_or(Landing::Unshared, |copy| Landing::Shared {

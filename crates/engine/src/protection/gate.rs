@@ -2,9 +2,7 @@
 
 use std::{
     num::NonZeroU16,
-    pin::pin,
-    sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed},
-    time::Duration,
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
 use askonce_core::{
@@ -26,7 +24,6 @@ pub(crate) struct Gate {
     slots: Semaphore,
     size: usize,
     waiting: AtomicUsize,
-    successes: AtomicU64,
 }
 
 /// One call's place. Dropped unreported, it tells the breaker nothing.
@@ -40,13 +37,7 @@ pub(crate) struct Ticket<'a> {
 impl Gate {
     pub fn new(size: NonZeroU16) -> Self {
         let size = size.get().into();
-        Self {
-            breaker: Mutex::default(),
-            slots: Semaphore::new(size),
-            size,
-            waiting: 0.into(),
-            successes: 0.into(),
-        }
+        Self { breaker: Mutex::default(), slots: Semaphore::new(size), size, waiting: 0.into() }
     }
 
     pub fn state(&self, forced: Option<Forced>) -> BreakerState {
@@ -105,23 +96,7 @@ impl Ticket<'_> {
         self.tell(health);
     }
 
-    /// Runs a call that shows no first token. If it is slow and no other has succeeded meanwhile, the breaker
-    /// hears so then, and not only at its timeout.
-    pub async fn watch<T>(&mut self, slow_after: Duration, call: impl Future<Output = T>) -> T {
-        let (mut call, successes) = (pin!(call), self.gate.successes.load(Relaxed));
-        if let Ok(ended) = timeout(slow_after, &mut call).await {
-            return ended;
-        }
-        if self.gate.successes.load(Relaxed) == successes
-            && self.gate.breaker.lock().state() == BreakerState::Closed
-        {
-            self.tell(Health::Bad);
-        }
-        call.await
-    }
-
     fn tell(&mut self, health: Health) {
-        self.gate.successes.fetch_add((health == Health::Good).into(), Relaxed);
         if let Some(pass) = self.pass.take() {
             self.gate.breaker.lock().report(pass, health, now());
         }

@@ -15,8 +15,10 @@ use crate::{
     ledger::{Entry, Payer, outcome_of},
 };
 
-/// A provider that asks for a longer wait gets no retry: the next rung is quicker.
-const LONGEST_RETRY_WAIT: Duration = Duration::from_secs(1);
+/// A provider that asks for a longer wait gets no retry: a smaller model is quicker.
+const LONGEST_RETRY_WAIT: Duration = Duration::from_secs(2);
+/// With no smaller model, the customer would get no answer instead.
+const LONGEST_LAST_RETRY_WAIT: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy)]
 pub(crate) struct Order<'a> {
@@ -80,7 +82,7 @@ impl Engine {
             } else {
                 gate.enter_at_once(forced)
             };
-            let mut ticket = match entered {
+            let ticket = match entered {
                 Ok(ticket) => ticket,
                 Err(refusal) => {
                     reason.get_or_insert(refusal);
@@ -99,13 +101,7 @@ impl Engine {
                         };
                         traced(traceparent, self.call_streaming(model, body, entry, relay)).await
                     }
-                    None => {
-                        traced(
-                            traceparent,
-                            ticket.watch(model.first_token_timeout(), self.call_whole(model, body, entry)),
-                        )
-                        .await
-                    }
+                    None => traced(traceparent, self.call_whole(model, body, entry)).await,
                 };
                 self.publish_spend(payer).await;
                 let failed = match called {
@@ -113,16 +109,17 @@ impl Engine {
                         ticket.report(Health::Good);
                         return Ok(Called { downgrade: reason, ..called });
                     }
+                    Err(failed) if failed.is_filtered() => return Err(failed.into()),
                     // What a smaller model refuses, the one that was asked for might have taken.
                     Err(failed) if failed.is_clients_fault() && reason.is_some() => break failed,
                     Err(failed) if failed.is_clients_fault() => return Err(failed.into()),
                     Err(failed) => failed,
                 };
-                tracing::warn!(failure = %failed, model = model.name(), kb = %payer.kb, "a call failed");
+                let account = failed.account_message();
+                tracing::warn!(failure = %failed, account, model = model.name(), kb = %payer.kb, "a call failed");
                 let may_retry = retries > 0 && !has_begun && gate.state(forced) == BreakerState::Closed;
-                if let Some(wait) =
-                    failed.retry_after().filter(|wait| may_retry && *wait <= LONGEST_RETRY_WAIT)
-                {
+                let longest = if next.is_some() { LONGEST_RETRY_WAIT } else { LONGEST_LAST_RETRY_WAIT };
+                if let Some(wait) = failed.retry_after().filter(|wait| may_retry && *wait <= longest) {
                     retries -= 1;
                     tokio::time::sleep(wait.mul_f64(rand::random_range(1.0..1.25))).await;
                     continue;

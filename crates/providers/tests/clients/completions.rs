@@ -92,6 +92,14 @@ async fn usage_is_read_under_each_of_its_names_and_estimated_where_missing() {
             json!({ "prompt_tokens": 90, "completion_tokens": 20, "prompt_cache_hit_tokens": 64, "prompt_tokens_details": null }),
             (90, 64, 20, 0, false),
         ),
+        (
+            json!({ "prompt_tokens": 20, "completion_tokens": 424, "total_tokens": 1016 }),
+            (20, 0, 996, 572, false),
+        ),
+        (
+            json!({ "prompt_tokens": 9, "completion_tokens": 20, "cache_read_input_tokens": 50, "total_tokens": 79 }),
+            (9, 0, 20, 0, false),
+        ),
         (json!({ "input_tokens": 90, "output_tokens": 20 }), (90, 0, 20, 0, false)),
         (json!({ "prompt_tokens": 90 }), (90, 0, 6, 2, true)),
         (json!({ "prompt_tokens": 0, "completion_tokens": 0 }), (6, 0, 6, 2, true)),

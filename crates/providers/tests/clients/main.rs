@@ -3,6 +3,7 @@
 mod answering_service;
 mod catalog;
 mod completions;
+mod dialects;
 mod embeddings;
 mod requests;
 mod streams;

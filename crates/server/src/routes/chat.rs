@@ -1,8 +1,8 @@
 //! `POST /v1/chat/completions`: OpenAI's door. A provider's answer passes as it came; ours takes its shape.
 
-use std::time::SystemTime;
+use std::{collections::BTreeMap, time::SystemTime};
 
-use askonce_core::chat::ChatBody;
+use askonce_core::{answer::Extras, chat::ChatBody};
 use askonce_engine::{Body, ChatRequest, Error, Event, JsonObject};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
@@ -84,6 +84,7 @@ fn render(answered: askonce_engine::Response, wishes: Wishes) -> Response {
                 created: SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs(),
                 model: &wishes.model,
                 text: &answer.text,
+                extras: answer.extras.as_deref(),
             };
             if wishes.stream {
                 replay.chunks(wishes.usage_chunk).into_response()
@@ -100,6 +101,7 @@ struct Replay<'a> {
     created: u64,
     model: &'a str,
     text: &'a str,
+    extras: Option<&'a Extras>,
 }
 
 #[derive(Serialize)]
@@ -111,6 +113,8 @@ struct Completion<'a, Choices> {
     choices: Choices,
     #[serde(skip_serializing_if = "Option::is_none")]
     usage: Option<Usage>,
+    #[serde(flatten)]
+    sources: Option<&'a JsonObject>,
 }
 
 #[derive(Serialize)]
@@ -129,12 +133,20 @@ enum Said<'a> {
         role: &'static str,
         content: &'a str,
         refusal: (),
+        #[serde(flatten)]
+        reasoning: Option<&'a BTreeMap<String, String>>,
+        #[serde(flatten)]
+        sources: Option<&'a JsonObject>,
     },
     Delta {
         #[serde(skip_serializing_if = "Option::is_none")]
         role: Option<&'static str>,
         #[serde(skip_serializing_if = "Option::is_none")]
         content: Option<&'a str>,
+        #[serde(flatten)]
+        reasoning: Option<&'a BTreeMap<String, String>>,
+        #[serde(flatten)]
+        sources: Option<&'a JsonObject>,
     },
 }
 
@@ -148,19 +160,23 @@ struct Usage {
 
 impl<'a> Replay<'a> {
     fn completion(&self) -> Completion<'a, [Choice<'a>; 1]> {
-        let message = Said::Message { role: "assistant", content: self.text, refusal: () };
+        let (reasoning, sources) = self.extras.map(|it| (&it.reasoning, &it.in_message)).unzip();
+        let message =
+            Said::Message { role: "assistant", content: self.text, refusal: (), reasoning, sources };
         self.wrap("chat.completion", only_choice(message, Some("stop")), Some(Usage::default()))
     }
 
     fn chunks(&self, with_usage: bool) -> Frames {
         const CHUNK: &str = "chat.completion.chunk";
-        let chunk = |role, content, finish| {
-            self.wrap(CHUNK, only_choice(Said::Delta { role, content }, finish), None)
-        };
+        let (reasoning, sources) = self.extras.map(|it| (&it.reasoning, &it.in_message)).unzip();
+        let chunk = |delta, finish| self.wrap(CHUNK, only_choice(delta, finish), None);
+        let opening = Said::Delta { role: Some("assistant"), content: Some(""), reasoning, sources: None };
+        let text = Said::Delta { role: None, content: Some(self.text), reasoning: None, sources };
+        let end = Said::Delta { role: None, content: None, reasoning: None, sources: None };
         let mut frames = Frames::default()
-            .json(&chunk(Some("assistant"), Some(""), None))
-            .json(&chunk(None, Some(self.text), None))
-            .json(&chunk(None, None, Some("stop")));
+            .json(&chunk(opening, None))
+            .json(&chunk(text, None))
+            .json(&chunk(end, Some("stop")));
         if with_usage {
             frames = frames.json(&self.wrap(CHUNK, Vec::<Choice>::new(), Some(Usage::default())));
         }
@@ -173,7 +189,9 @@ impl<'a> Replay<'a> {
         choices: Choices,
         usage: Option<Usage>,
     ) -> Completion<'a, Choices> {
-        Completion { id: self.id, object, created: self.created, model: self.model, choices, usage }
+        // On every chunk, as providers send them: clients read the first or the last.
+        let sources = self.extras.map(|extras| &extras.beside_choices);
+        Completion { id: self.id, object, created: self.created, model: self.model, choices, usage, sources }
     }
 }
 
@@ -188,7 +206,7 @@ mod tests {
     use super::*;
 
     const REPLAY: Replay =
-        Replay { id: "chatcmpl-1", created: 5, model: "large", text: "七天内\n可退。" };
+        Replay { id: "chatcmpl-1", created: 5, model: "large", text: "七天内\n可退。", extras: None };
 
     #[test]
     fn a_hit_is_a_completion_that_used_no_tokens() {

@@ -41,6 +41,7 @@ impl Worded for Reason {
             Self::NoOrigin => ("No model or answering service is configured.", "未配置模型或问答服务。"),
             Self::OriginFailed => ("The origin failed, or gave no complete answer.", "回源失败或回答不完整。"),
             Self::RetrievalFailed => ("The knowledge base could not be searched.", "知识库检索失败。"),
+            Self::ContentFilter => ("The model or its provider's content filter refused it.", "模型或服务商的内容审核拒绝了该问题。"),
             Self::NoCache => ("The cache was passed by on request.", "已按要求跳过缓存。"),
             Self::Shadow => ("The knowledge base is in shadow mode.", "知识库处于影子模式。"),
             Self::ToolResult => ("The last message is a tool's result.", "最后一条消息是工具结果。"),
