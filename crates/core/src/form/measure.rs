@@ -104,7 +104,9 @@ fn measure(tokens: &[Token], at: usize, number: Numeral) -> (Quantity, usize) {
         value = -value;
     }
     let spelled = token.kind != Kind::Digits;
-    let loose = number.value <= 1.0 || unit.dimension == Dimension::Rank || token.text == "twice";
+    let loose = number.value <= 1.0 && number.end == at + 1
+        || unit.dimension == Dimension::Rank
+        || token.text == "twice";
     let counted = tokens.get(end).and_then(|token| token.term);
     (Quantity { value, unit, bound: bound(tokens, start, end), definite: !(spelled && loose), counted }, end)
 }

@@ -1,4 +1,4 @@
-//! The form guards: negation, quantities, direction and language.
+//! The form guards: negation, quantities, direction, modality and language.
 //!
 //! An embedding barely moves when a question gains a "not", changes a number or swaps its two ends, yet the
 //! answer does. Each guard reads one such feature from the grammar of English and Chinese, and compares a
@@ -9,6 +9,7 @@ mod direction;
 mod language;
 mod lexicon;
 mod measure;
+mod modality;
 mod negation;
 mod numeral;
 mod quantity;
@@ -27,6 +28,7 @@ pub struct Form {
     polarity: negation::Polarity,
     quantities: Vec<quantity::Quantity>,
     links: Vec<direction::Link>,
+    modality: modality::Modality,
     language: language::Language,
 }
 
@@ -40,6 +42,7 @@ impl Form {
             polarity: negation::Polarity::of(&tokens),
             quantities: measure::read(&tokens),
             links: direction::read(&tokens),
+            modality: modality::Modality::of(&folded),
             language: language::Language::of(&tokens),
         }
     }
@@ -59,6 +62,8 @@ pub enum Conflict {
     Quantity,
     /// Source and target, or earlier and later, have changed places.
     Direction,
+    /// One side asks what must be done, and the other what may.
+    Modality,
     /// No phrasing is in the question's language.
     Language,
 }
@@ -77,7 +82,7 @@ pub enum Finding {
 /// The first guard that refuses `question` for the intent with these phrasings.
 pub fn conflict<'a>(question: &Form, phrasings: impl Iterator<Item = &'a Form>) -> Option<Conflict> {
     let phrasings: Vec<&Form> = phrasings.collect();
-    [Conflict::Language, Conflict::Negation, Conflict::Quantity, Conflict::Direction]
+    [Conflict::Language, Conflict::Negation, Conflict::Quantity, Conflict::Direction, Conflict::Modality]
         .into_iter()
         .find(|&guard| compare(guard, question, &phrasings) == Finding::Conflicts)
 }
@@ -91,6 +96,7 @@ pub fn compare(guard: Conflict, question: &Form, phrasings: &[&Form]) -> Finding
         Conflict::Negation => negation::compare(question, phrasings),
         Conflict::Quantity => quantity::compare(question, phrasings),
         Conflict::Direction => direction::compare(question, phrasings),
+        Conflict::Modality => modality::compare(question, phrasings),
         Conflict::Language => language::compare(question, phrasings),
     }
 }

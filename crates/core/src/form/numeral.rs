@@ -13,11 +13,31 @@ pub(super) struct Numeral {
 
 /// The number that starts at `at`. Whether it counts anything there is for the caller to say.
 pub(super) fn read(tokens: &[Token], at: usize) -> Option<Numeral> {
+    let first = plain(tokens, at)?;
+    Some(fraction(tokens, at, first).unwrap_or(first))
+}
+
+/// 3/4 or 四分之三, as one number. 24/7 and 3/4/2026 are no fractions.
+fn fraction(tokens: &[Token], at: usize, first: Numeral) -> Option<Numeral> {
+    let is_slash = |at: usize| matches!(text_at(tokens, at), "/" | "⁄" | "∕");
+    let in_chinese = tokens.get(first.end)?.onward.starts_with("分之");
+    if !in_chinese && (!is_slash(first.end) || is_slash(at.wrapping_sub(1))) {
+        return None;
+    }
+    let second = plain(tokens, first.end + if in_chinese { 2 } else { 1 })?;
+    let (part, whole) = if in_chinese { (second.value, first.value) } else { (first.value, second.value) };
+    let is_date = is_slash(second.end) && plain(tokens, second.end + 1).is_some();
+    (part < whole && !is_date).then(|| Numeral { value: part / whole, ..second })
+}
+
+fn plain(tokens: &[Token], at: usize) -> Option<Numeral> {
     let token = tokens.get(at)?;
     let cardinal = |value| Some(Numeral { value, end: at + 1, ordinal: false });
     match (token.kind, token.text) {
         (Kind::Digits, _) => Some(digits(tokens, at)),
         (_, "半" | "half" | "½") => cardinal(0.5),
+        (_, "⅓") => cardinal(1.0 / 3.0),
+        (_, "⅔") => cardinal(2.0 / 3.0),
         (_, "¼") => cardinal(0.25),
         (_, "¾") => cardinal(0.75),
         (Kind::Word, _) => english(tokens, at),

@@ -241,6 +241,45 @@ fn the_same_roles_in_another_order_do_not() {
 }
 
 #[test]
+fn a_fraction_is_one_number_and_a_range_is_two() {
+    let apart = [("1-2 tablets", "1/2 tablets"), ("3/4 inch", "3 to 4 inch"), ("一到两片", "二分之一片")];
+    check_pairs(Some(Conflict::Quantity), &apart);
+    check_pairs(
+        None,
+        &[
+            ("1/2 hour", "30 minutes"),
+            ("¾ cup", "3/4 cup"),
+            ("四分之三杯", "3/4杯"),
+            ("on 3/4/2026", "on 3-4-2026"),
+        ],
+    );
+}
+
+#[test]
+fn must_is_not_may_unless_the_question_only_asks_how() {
+    check_pairs(
+        Some(Conflict::Modality),
+        &[
+            ("Must I pay in advance?", "May I pay in advance?"),
+            ("Is a deposit required?", "Is a deposit optional?"),
+            ("How much can I top up?", "How much do I have to top up?"),
+            ("一定要实名吗", "可不可以实名"),
+            ("要带身份证吗", "能带身份证吗"),
+        ],
+    );
+    check_pairs(
+        None,
+        &[
+            ("Can I change my PIN?", "I need to change my PIN"),
+            ("What can I do about a late fee?", "What do I need to do about a late fee?"),
+            ("Do I need to sign?", "Can you tell me if I have to sign?"),
+            ("我要退货可以吗", "能退货吗"),
+            ("退款需要多久", "退款多久能到"),
+        ],
+    );
+}
+
+#[test]
 fn languages_are_kept_apart() {
     let texts = [
         "How do I pay?",

@@ -23,7 +23,7 @@ pub enum Guard {
     Quantity,
     /// The same things in another order: from B to A.
     Direction,
-    /// The question has the opposite of one of the intent's words.
+    /// The question has the opposite of one of the intent's words, or "must" for its "may".
     Opposite,
     /// The question brings a content word that the intent has never had.
     NewWords,
@@ -109,6 +109,7 @@ impl From<Conflict> for Guard {
             Conflict::Negation => Self::Negation,
             Conflict::Quantity => Self::Quantity,
             Conflict::Direction => Self::Direction,
+            Conflict::Modality => Self::Opposite,
             Conflict::Language => Self::Language,
         }
     }

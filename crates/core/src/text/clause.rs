@@ -2,7 +2,7 @@
 
 use std::mem::take;
 
-use super::{Role, Term, chinese, english, grams::Grams, script::is_han};
+use super::{Role, Term, chinese, english, grams::Grams, script::is_han, short_name::Setting};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Class {
@@ -32,8 +32,8 @@ pub(super) fn split(text: &str) -> impl Iterator<Item = &str> {
     text.split(['.', ',', ';', ':', '?', '!', '\n', '。', '、'])
 }
 
-/// The terms of a clause in lower case. Words that are written with spaces are also added to `spelling`.
-pub(super) fn read(clause: &str, spelling: &mut Grams<32>) -> Vec<Term> {
+/// The terms of a clause. Words that are written with spaces are also added to `spelling`.
+pub(super) fn read(clause: &str, setting: Setting, spelling: &mut Grams<32>) -> Vec<Term> {
     let characters: Vec<char> = clause.chars().collect();
     let runs: Vec<(Class, String)> = characters
         .chunk_by(|&a, &b| Class::of(a) == Class::of(b))
@@ -46,11 +46,11 @@ pub(super) fn read(clause: &str, spelling: &mut Grams<32>) -> Vec<Term> {
             _ if run.is_empty() => {}
             Class::Gap => {}
             Class::Letter | Class::Digit => {
-                spelling.add_word(run, 2..=4);
+                spelling.add_word(&run.to_lowercase(), 2..=4);
                 spaced.push(run);
             }
             Class::Han => {
-                english::add_terms(&take(&mut spaced), &mut terms);
+                english::add_terms(&take(&mut spaced), setting, &mut terms);
                 chinese::add_terms(run, &mut terms);
             }
             Class::Symbol => terms.extend(run.chars().map(|c| {
@@ -59,6 +59,6 @@ pub(super) fn read(clause: &str, spelling: &mut Grams<32>) -> Vec<Term> {
             })),
         }
     }
-    english::add_terms(&spaced, &mut terms);
+    english::add_terms(&spaced, setting, &mut terms);
     terms
 }

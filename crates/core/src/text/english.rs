@@ -8,6 +8,7 @@ use rust_stemmers::{Algorithm, Stemmer};
 use super::{
     Role, Term,
     lexicon::{Lexicon, section},
+    short_name::{Setting, is_name},
 };
 
 pub(super) const WORDS: &str = include_str!("words/english.txt");
@@ -21,9 +22,10 @@ pub(super) fn stem(word: &str) -> String {
     Stemmer::create(Algorithm::English).stem(word).into_owned()
 }
 
-/// `words` are in lower case and belong to one clause.
-pub(super) fn add_terms(words: &[&str], terms: &mut Vec<Term>) {
-    let words: Vec<&str> = words.iter().map(|word| without_clitic(word)).collect();
+/// `typed` are the words as typed, and belong to one clause.
+pub(super) fn add_terms(typed: &[&str], setting: Setting, terms: &mut Vec<Term>) {
+    let lower: Vec<String> = typed.iter().map(|word| word.to_lowercase()).collect();
+    let words: Vec<&str> = lower.iter().map(|word| without_clitic(word)).collect();
     let mut rest = words.as_slice();
     let mut awaits_particle = false;
     while let Some(&word) = rest.first() {
@@ -33,6 +35,10 @@ pub(super) fn add_terms(words: &[&str], terms: &mut Vec<Term>) {
         let term = if awaits_particle && PARTICLES.contains(&word) {
             awaits_particle = false;
             Term::new(&format!("-{word}"), Role::Content)
+        } else if (length, role) == (1, Role::Function)
+            && is_name(typed, &words, words.len() - rest.len(), setting, &LEXICON)
+        {
+            Term::new(word, Role::Content)
         } else {
             awaits_particle |= PHRASAL_VERBS.contains(&stem.as_str());
             // An inflection has the role of its stem.

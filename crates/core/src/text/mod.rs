@@ -6,11 +6,14 @@ mod english;
 mod grams;
 mod lexicon;
 mod opposites;
+mod pattern;
 mod script;
+mod short_name;
 mod term;
 mod wording;
 
 pub(crate) use opposites::opposites;
+pub(crate) use pattern::pattern;
 pub use script::fold_script;
 pub(crate) use term::{Role, Term, Unit};
 pub use wording::Wording;

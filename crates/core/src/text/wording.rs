@@ -2,7 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::{Role, Term, Unit, chinese, clause, fold_script, grams::Grams, term::hash};
+use super::{
+    Role, Term, Unit, chinese, clause, fold_script, grams::Grams, script::is_han, short_name::Setting,
+    term::hash,
+};
 use crate::form::Form;
 
 /// A question, read once. Traditional and simplified Chinese, case and character width fold together.
@@ -23,10 +26,12 @@ pub struct Wording {
 
 impl Wording {
     pub fn of(text: &str) -> Self {
-        let lower = fold_script(text).to_lowercase().replace(['’', '‘', '`'], "'");
+        let folded = fold_script(text).replace(['’', '‘', '`'], "'");
+        let (lower, is_chinese) = (folded.to_lowercase(), folded.contains(is_han));
+        let setting = Setting { is_chinese, is_shouted: !folded.contains(char::is_lowercase) };
         let mut spelling = Grams::new();
         let clauses: Vec<Vec<Term>> =
-            clause::split(&lower).map(|text| clause::read(text, &mut spelling)).collect();
+            clause::split(&folded).map(|text| clause::read(text, setting, &mut spelling)).collect();
         let is_said = |term: &Term| term.role != Role::Filler;
         let clause_count = clauses.iter().filter(|terms| terms.iter().any(is_said)).count();
 

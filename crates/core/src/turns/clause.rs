@@ -4,14 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+pub(super) use crate::text::pattern;
 use crate::{small_talk::is_small_talk, text::fold_script};
-
-/// The patterns of this module read lower-case text. A line break, with the indentation after it, is layout,
-/// and `\b` also holds beside a Chinese character.
-pub(super) fn pattern(source: &str) -> Regex {
-    let joined: String = source.lines().map(str::trim_start).collect();
-    Regex::new(&joined.replace(r"\b", r"(?-u:\b)")).expect("the pattern is valid")
-}
 
 pub(super) fn lower(text: &str) -> String {
     fold_script(text).to_lowercase().replace(['’', '‘'], "'")
