@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use askonce_core::{access::Permission, knowledge::Document, names::DocumentId};
-use askonce_engine::{Error, Treatment};
-use askonce_files::{ReadOptions, is_document, limits, read_document};
+use askonce_engine::{Engine, Error, Treatment};
+use askonce_files::{Encoding, is_document, limits};
 use axum::response::Response;
 use maud::{Markup, html};
 
@@ -31,10 +31,10 @@ pub async fn submit(Upload { visit, fields, files }: Upload) -> Result {
             visit.t("Choose md, txt, html, docx or pdf files.", "请选择 md、txt、html、docx 或 pdf 文件。");
         return Err(Problem::input("files", advice));
     }
-    let options = ReadOptions { encoding: fields.optional("encoding")?, ..ReadOptions::default() };
-    let documents = tokio::task::spawn_blocking(move || read_all(files, options));
+    let encoding = fields.optional::<Encoding>("encoding")?.map(|it| it.to_string());
+    let documents = read_all(&visit.engine, files, encoding.as_deref()).await?;
     let (mut rows, mut changes) = (vec![], 0);
-    for (id, document) in documents.await.map_err(|_| Error::Interrupted)?? {
+    for (id, document) in documents {
         let treatment = match visit.engine.document(&visit.kb, &id).await {
             Ok(stored) => (stored != document).then_some(Treatment::Updated),
             Err(Error::NotFound(_)) => Some(Treatment::Added),
@@ -64,14 +64,22 @@ fn is_wanted(file: &File) -> bool {
 }
 
 /// Each is named by its path within the chosen folder, as `askonce import` names it.
-fn read_all(files: Vec<File>, options: ReadOptions) -> Result<BTreeMap<DocumentId, Document>> {
+async fn read_all(
+    engine: &Engine,
+    files: Vec<File>,
+    encoding: Option<&str>,
+) -> Result<BTreeMap<DocumentId, Document>> {
     let (mut documents, mut bytes) = (BTreeMap::new(), 0);
     for File { name, content } in files {
         let refuse = |fault: &dyn std::fmt::Display| Problem::input("files", format!("{name}: {fault}"));
         let path = name.split_once('/').map_or(&*name, |(_, within)| within);
         let id = path.rsplit_once('.').map_or(path, |(stem, _)| stem).parse().map_err(|it| refuse(&it))?;
         let file_name = path.rsplit('/').next().unwrap_or(path);
-        let document = read_document(&content, file_name, options).map_err(|it| refuse(&it))?;
+        let document =
+            engine.read_document(file_name, &content, encoding).await.map_err(|error| match error {
+                Error::Invalid { message, .. } => refuse(&message),
+                other => other.into(),
+            })?;
         bytes += document.text.len();
         if bytes > limits::BYTES.most {
             return Err(Problem::TooLarge);
