@@ -73,7 +73,8 @@ async fn judges_and_rewrites(site: &mut Site, dialect: fn(Behaviour) -> Behaviou
     site.provider.respond_with(move |call| match call.model() {
         Some("small") if call.question().contains("follow_up") => dialect(Behaviour::text(RESET.first)),
         Some("small") => dialect(Behaviour::text(r#"{"same": [1]}"#)),
-        _ => Behaviour::text("Refunds take three days."),
+        // Equal answers would need no judge.
+        _ => Behaviour::numbered(),
     });
     let gateway = site.start().await;
     for question in ["How do I get a refund?", "I want my money back"] {
