@@ -117,6 +117,14 @@ impl Process {
         signal("KILL", &[self.id()]);
     }
 
+    pub fn freeze(&self) {
+        signal("STOP", &[self.id()]);
+    }
+
+    pub fn thaw(&self) {
+        signal("CONT", &[self.id()]);
+    }
+
     /// A line of Linux's `/proc/PID/status`, such as `RssAnon`.
     pub fn megabytes(&self, field: &str) -> Option<f64> {
         let status = fs::read_to_string(format!("/proc/{}/status", self.id())).ok()?;

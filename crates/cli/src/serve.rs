@@ -6,7 +6,7 @@ use std::{
     path::PathBuf,
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use askonce_engine::Engine;
 use askonce_server::{Extras, Server};
 use secrecy::{ExposeSecret, SecretString};
@@ -85,10 +85,22 @@ pub async fn serve(
         let _ = stop.send(());
         signals.next().await;
     };
-    tokio::select! {
-        () = server.run(engine, extras, async { stopped.await.unwrap_or(()) }) => Ok(()),
-        () = two_signals => bail!("stopped without finishing the requests under way"),
+    let is_finished = tokio::select! {
+        () = server.run(engine.clone(), extras, async { stopped.await.unwrap_or(()) }) => true,
+        () = two_signals => false,
+    };
+    if let Some(unsaved) = engine.unsaved_calls() {
+        announce(&(unsaved.lines.join("\n") + "\n"));
+        bail!(
+            "{} ledger rows are neither in the database nor on the disk of {} ({}); they were printed on stdout, \
+             and are taken up from any file in that folder",
+            unsaved.lines.len(),
+            unsaved.folder.display(),
+            unsaved.cause
+        );
     }
+    ensure!(is_finished, "stopped without finishing the requests under way");
+    Ok(())
 }
 
 /// A closed stdout is no reason to stop serving.

@@ -31,14 +31,17 @@ pub async fn check(config: EngineConfig, mut report: impl FnMut(&str, Diagnosis)
     report("time zone", diagnosis(zone, "set `usage.time_zone` to a name such as Asia/Shanghai"));
 
     let database_url = storage.database_url.expose_secret();
-    report("database", diagnosis(Database::probe(database_url).await, "check `storage.database_url`"));
+    let probed = Database::probe(database_url, storage.database_schema.as_deref()).await;
+    report("database", diagnosis(probed, "check `storage.database_url`"));
     match &storage.redis_url {
         Some(url) => {
-            let connected =
-                async { Redis::new(url.expose_secret(), Duration::from_secs(2))?.connect(0).await };
+            let probed = async { Redis::new(url.expose_secret(), Duration::from_secs(2))?.probe().await };
             report(
                 "Redis",
-                diagnosis(connected.await.map(|()| "answers".into()), "check `storage.redis_url`"),
+                diagnosis(
+                    probed.await.map(|()| "takes every command".into()),
+                    "check `storage.redis_url` and its user's ACL",
+                ),
             );
         }
         None if database_url.starts_with("postgres") => {
@@ -89,6 +92,7 @@ async fn try_model(model: &Model) -> Diagnosis {
         Ok(()) => Diagnosis::Works(format!("answered in {} ms", started.elapsed().as_millis())),
         Err(failure) => {
             let remedy = match failure {
+                _ if failure.is_account_problem() => "check its `api_key` and the account's balance",
                 Failure::Status { status: 401 | 403, .. } => "check its `api_key`",
                 Failure::Status { status: 400 | 404, .. } => {
                     "check its `model`, and that `base_url` ends as in /v1"
@@ -96,7 +100,8 @@ async fn try_model(model: &Model) -> Diagnosis {
                 Failure::Status { status: 429, .. } => "check the account's quota",
                 _ => "check its `base_url`, and the way there",
             };
-            diagnosis(Err(failure), remedy)
+            let words = failure.provider_message().map(|words| format!(", saying \"{words}\""));
+            Diagnosis::Broken(format!("{failure}{}; {remedy}", words.unwrap_or_default()))
         }
     }
 }

@@ -24,6 +24,8 @@ pub struct EngineConfig {
 #[serde(default, deny_unknown_fields)]
 pub struct StorageConfig {
     pub database_url: SecretString,
+    /// The PostgreSQL schema for the tables, instead of the role's default one.
+    pub database_schema: Option<String>,
     /// The most connections that one instance opens to the database for questions and writes.
     pub database_connections: u32,
     pub redis_url: Option<SecretString>,
@@ -35,6 +37,7 @@ impl Default for StorageConfig {
     fn default() -> Self {
         Self {
             database_url: "sqlite://askonce.db".into(),
+            database_schema: None,
             database_connections: 16,
             redis_url: None,
             state_dir: None,

@@ -1,5 +1,7 @@
 //! Starts and stops the engine, and holds its parts.
 
+mod supervisor;
+
 use std::{ops::Deref, sync::Arc, time::Duration};
 
 use askonce_core::{names::KbName, privacy::Detector, settings::Settings};
@@ -11,8 +13,9 @@ use schemars::JsonSchema;
 use secrecy::ExposeSecret;
 use serde::Serialize;
 use tokio::time::{sleep, timeout};
-use tokio_util::{sync::CancellationToken, task::TaskTracker};
+use tokio_util::task::TaskTracker;
 
+use self::supervisor::Supervisor;
 use crate::{
     CacheConfig, EngineConfig, MatchingConfig, StartError,
     access::{Keys, Limits},
@@ -22,7 +25,7 @@ use crate::{
     fleet::Fleet,
     knowledge::Imports,
     learning::{Calibrations, Learning},
-    ledger::Ledger,
+    ledger::{Ledger, Unsaved},
     matcher::Analyses,
     metrics::Metrics,
     pipeline::{Flights, Refreshes},
@@ -61,8 +64,7 @@ pub struct Parts {
     pub(crate) imports: Imports,
     /// Work that must end even if its client has gone: fills and paid calls.
     pub(crate) fills: TaskTracker,
-    loops: TaskTracker,
-    stopping: CancellationToken,
+    loops: Supervisor,
 }
 
 impl Deref for Engine {
@@ -103,8 +105,8 @@ impl Engine {
             .as_ref()
             .map(|url| Redis::new(url.expose_secret(), cache.tier_deadline * 3 / 8));
         let redis = redis.transpose()?.map(Arc::new);
-        let db =
-            Database::open(storage.database_url.expose_secret(), storage.database_connections.max(4)).await?;
+        let (url, schema) = (storage.database_url.expose_secret(), storage.database_schema.as_deref());
+        let db = Database::open_in(url, schema, storage.database_connections.max(4)).await?;
         let keys = Keys::load(&db).await?;
         let connect = async {
             if let Some(redis) = &redis
@@ -133,8 +135,7 @@ impl Engine {
             upkeep: Upkeep::default(),
             imports: Imports::new(),
             fills: TaskTracker::new(),
-            loops: TaskTracker::new(),
-            stopping: CancellationToken::new(),
+            loops: Supervisor::default(),
             analyses,
             cache,
             matching,
@@ -150,22 +151,26 @@ impl Engine {
         engine.note_missing_vectors().await?;
 
         if engine.db.is_shared() {
-            engine.run(Self::poll_for_changes);
-            engine.run(Self::listen_for_changes);
+            engine.run("change_polls", Self::poll_for_changes);
+            engine.run("change_notices", Self::listen_for_changes);
         }
         if let Some(redis) = engine.redis.clone() {
-            engine.run(|_| async move { redis.stay_connected().await });
-            engine.run(Self::share_request_counts);
+            engine.loops.spawn("redis", move || {
+                let redis = Arc::clone(&redis);
+                async move { redis.stay_connected().await }
+            });
+            engine.run("request_counts", Self::share_request_counts);
         }
         engine.fleet.all().iter().for_each(|kb| engine.refreshes.want_warm_up(kb.id));
-        engine.run(Self::keep_warm);
-        engine.run(Self::watch_database);
-        engine.run(Self::keep_ledger);
-        engine.run(Self::keep_vectors);
-        engine.run(Self::keep_indexes);
-        engine.run(Self::keep_within_caps);
+        engine.run("warm_up", Self::keep_warm);
+        engine.run("database_probe", Self::watch_database);
+        engine.run("ledger", Self::keep_ledger);
+        engine.run("spool", Self::keep_spool);
+        engine.run("vectors", Self::keep_vectors);
+        engine.run("indexes", Self::keep_indexes);
+        engine.run("eviction", Self::keep_within_caps);
         for _ in 0..Learning::WORKERS {
-            engine.run(Self::learn);
+            engine.run("learning", Self::learn);
         }
         Ok(engine)
     }
@@ -177,17 +182,19 @@ impl Engine {
             tracing::warn!(fills = self.fills.len(), "stopping with provider calls still open");
         }
         self.learning.finish(grace.min(Duration::from_secs(3))).await;
-        self.stopping.cancel();
-        self.loops.close();
-        self.loops.wait().await;
-        let last_writes = async { tokio::join!(self.flush_ledger(), self.leave_fleet()).0 };
-        if !matches!(timeout(Duration::from_secs(5), last_writes).await, Ok(Ok(()))) {
-            tracing::warn!(
-                rows = self.ledger.unwritten(),
-                "ledger rows stay in the spool until the next start"
-            );
-        }
+        self.loops.stop().await;
+        let _ = tokio::join!(self.close_ledger(), timeout(Duration::from_secs(5), self.leave_fleet()));
         self.db.close().await;
+    }
+
+    /// The calls that neither the database nor the disk has taken, and that would be lost with this process.
+    pub fn unsaved_calls(&self) -> Option<Unsaved> {
+        self.ledger.unsaved()
+    }
+
+    /// The background tasks that have died and are not running steadily again. With any, it is not ready.
+    pub fn failing_tasks(&self) -> Vec<&'static str> {
+        self.loops.failing()
     }
 
     /// With its customer's details masked by the knowledge base's rules.
@@ -232,7 +239,8 @@ impl Engine {
         }
     }
 
-    fn run<F: Future<Output = ()> + Send + 'static>(&self, endless: impl FnOnce(Self) -> F) {
-        self.loops.spawn(self.stopping.clone().run_until_cancelled_owned(endless(self.clone())));
+    fn run<F: Future<Output = ()> + Send + 'static>(&self, name: &'static str, endless: fn(Self) -> F) {
+        let engine = self.clone();
+        self.loops.spawn(name, move || endless(engine.clone()));
     }
 }

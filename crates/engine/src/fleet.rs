@@ -90,7 +90,8 @@ impl Engine {
     /// Returns once no instance with a lease serves what the change voids.
     pub(crate) async fn commit(&self, edit: Edit, actor: &Actor, change: Change) -> Result<Stamp> {
         let actor = actor.clone();
-        self.publish(async move {
+        // Whatever the breaker says by now: an edit that has come this far is not thrown away.
+        self.spread(async move {
             let (stamp, tick) = edit.commit(&actor, &change).await?;
             Ok((stamp, Some(tick)))
         })
@@ -106,13 +107,21 @@ impl Engine {
         self.publish(async move { write.await.map(|tick| (tick.is_some(), tick)) }).await
     }
 
-    /// Runs `write` and spreads its tick, in a task of their own: a client that hangs up between the two
-    /// must not leave this instance serving what the database has voided.
+    /// As [`Self::spread`], unless the database is known to be away.
     pub(crate) async fn publish<T: Send + 'static>(
         &self,
         write: impl Future<Output = Result<(T, Option<Tick>), StoreError>> + Send + 'static,
     ) -> Result<T> {
         self.protection.database.check()?;
+        self.spread(write).await
+    }
+
+    /// Runs `write` and spreads its tick, in a task of their own: a client that hangs up between the two
+    /// must not leave this instance serving what the database has voided.
+    async fn spread<T: Send + 'static>(
+        &self,
+        write: impl Future<Output = Result<(T, Option<Tick>), StoreError>> + Send + 'static,
+    ) -> Result<T> {
         let engine = self.clone();
         let published = self.fills.spawn(async move {
             let (written, tick) = write.await?;

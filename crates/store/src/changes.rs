@@ -10,7 +10,7 @@ use crate::{
     Database, Kb, Result,
     leases::CHANNEL,
     now,
-    sql::{Json, Link, sql},
+    sql::{Json, Link, SHORT_PAUSE, sql},
 };
 
 /// Counts the changes to all knowledge bases. An instance that has seen a tick has seen all before it.
@@ -74,7 +74,9 @@ impl Edit {
 /// Commits with the next tick. The tick's row is locked last, so long edits of different knowledge bases overlap.
 pub(crate) async fn announce(mut transaction: Link<'static>) -> Result<Tick> {
     if transaction.is_postgres() {
-        transaction.run(sql!("SELECT pg_notify($1, '')", CHANNEL)).await?;
+        // Every writer needs the tick's row, so even a large edit may no longer pause for long.
+        let notify = "SELECT pg_notify($1, ''), set_config('idle_in_transaction_session_timeout', $2, true)";
+        transaction.run(sql!(notify, CHANNEL, SHORT_PAUSE)).await?;
     }
     let tick = transaction.one(sql!("UPDATE fleet SET tick = tick + 1 RETURNING tick")).await?;
     transaction.commit().await?;

@@ -1,5 +1,9 @@
 //! Opens and migrates the source of truth.
 
+mod migrations;
+mod schema;
+mod sessions;
+
 use std::{
     fs::{File, TryLockError},
     path::Path,
@@ -8,26 +12,19 @@ use std::{
 };
 
 use sqlx::{
-    ConnectOptions, Connection, Executor, PgPool, SqlSafeStr, SqlitePool,
-    migrate::{Migration, MigrationType, Migrator},
-    postgres::{PgConnectOptions, PgPoolOptions},
+    ConnectOptions, PgPool, SqliteConnection, SqlitePool,
     sqlite::{SqliteConnectOptions, SqliteJournalMode, SqlitePoolOptions, SqliteSynchronous},
 };
 use tokio::time::timeout;
 
+pub(crate) use self::sessions::Sessions;
 use crate::{
     Result, StoreError,
     sql::{Link, STATEMENT_DEADLINE, sql},
     vectors::{InProcessIndex, PgvectorIndex},
 };
 
-const CONNECT_DEADLINE: Duration = Duration::from_secs(10);
-const TRUSTED_FOR: Duration = Duration::from_millis(400);
 const SQLITE_READERS: u32 = 4;
-
-/// In order. A released one is never edited.
-const POSTGRES_MIGRATIONS: [&str; 1] = [include_str!("../migrations/postgres/0001_schema.sql")];
-const SQLITE_MIGRATIONS: [&str; 1] = [include_str!("../migrations/sqlite/0001_schema.sql")];
 
 pub struct Database {
     pub(crate) backend: Backend,
@@ -35,14 +32,17 @@ pub struct Database {
 
 pub(crate) enum Backend {
     Postgres {
-        pool: PgPool,
+        readers: PgPool,
+        /// Apart, so that writes that wait for a lock cannot keep questions from reading.
+        writers: PgPool,
         /// For polls and leases alone, so that a flood of questions cannot make a lease lapse.
         control: PgPool,
         index: PgvectorIndex,
+        sessions: Sessions,
     },
     Sqlite {
         readers: SqlitePool,
-        /// One connection, so that writers queue here and never meet SQLITE_BUSY.
+        /// One connection, so that our own writers queue here.
         writer: SqlitePool,
         index: InProcessIndex,
         lock: File,
@@ -51,41 +51,33 @@ pub(crate) enum Backend {
 
 impl Database {
     pub async fn open(url: &str, connections: u32) -> Result<Self> {
-        let backend = match url.split_once(':') {
-            Some(("postgres" | "postgresql", _)) => open_postgres(url, connections).await?,
-            Some(("sqlite", _)) => open_sqlite(url).await?,
-            _ => return Err(StoreError::UnknownScheme),
+        Self::open_in(url, None, connections).await
+    }
+
+    /// With no `schema`, PostgreSQL's tables are in the role's default one.
+    pub async fn open_in(url: &str, schema: Option<&str>, connections: u32) -> Result<Self> {
+        let backend = if is_postgres(url, schema)? {
+            open_postgres(url, schema, connections).await?
+        } else {
+            open_sqlite(url).await?
         };
         Ok(Self { backend })
     }
 
     /// Says what is at `url` and whether it will do, and changes nothing.
-    pub async fn probe(url: &str) -> Result<String> {
-        match url.split_once(':') {
-            Some(("postgres" | "postgresql", _)) => {
-                let mut connection =
-                    timeout(CONNECT_DEADLINE, PgConnectOptions::from_str(url)?.connect()).await??;
-                let select =
-                    "SELECT COALESCE(installed_version, default_version) FROM pg_available_extensions
-                              WHERE name = 'vector'";
-                let version =
-                    timeout(CONNECT_DEADLINE, sqlx::query_scalar(select).fetch_optional(&mut connection));
-                let version = recent_pgvector(version.await??.ok_or(StoreError::NoPgvector)?)?;
-                Ok(format!("PostgreSQL with pgvector {version}"))
-            }
-            Some(("sqlite", _)) => {
-                let options = SqliteConnectOptions::from_str(url)?;
-                let file = options.get_filename().to_owned();
-                if file.exists() {
-                    options.connect().await?.execute("SELECT count(*) FROM sqlite_schema").await?;
-                    return Ok(format!("SQLite in {}", file.display()));
-                }
-                let folder = file.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
-                folder.read_dir().map_err(|cause| StoreError::File(folder.to_owned(), cause))?;
-                Ok(format!("SQLite in {}, which the first start creates", file.display()))
-            }
-            _ => Err(StoreError::UnknownScheme),
+    pub async fn probe(url: &str, schema: Option<&str>) -> Result<String> {
+        if is_postgres(url, schema)? {
+            return schema::probe(&Sessions::new(url)?, schema).await;
         }
+        let options = SqliteConnectOptions::from_str(url)?;
+        let file = options.get_filename().to_owned();
+        if file.exists() {
+            check_sqlite_names(&mut options.connect().await?).await?;
+            return Ok(format!("SQLite in {}", file.display()));
+        }
+        let folder = file.parent().filter(|it| !it.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        folder.read_dir().map_err(|cause| StoreError::File(folder.to_owned(), cause))?;
+        Ok(format!("SQLite in {}, which the first start creates", file.display()))
     }
 
     /// Whether other instances may be using the same database.
@@ -96,8 +88,8 @@ impl Database {
     pub async fn close(&self) {
         let closed = async {
             match &self.backend {
-                Backend::Postgres { pool, control, index } => {
-                    tokio::join!(pool.close(), control.close(), index.close());
+                Backend::Postgres { readers, writers, control, index, .. } => {
+                    tokio::join!(readers.close(), writers.close(), control.close(), index.close());
                 }
                 Backend::Sqlite { readers, writer, lock, .. } => {
                     readers.close().await;
@@ -131,14 +123,14 @@ impl Database {
 
     pub(crate) fn reader(&self) -> Link<'_> {
         match &self.backend {
-            Backend::Postgres { pool, .. } => Link::Postgres(pool),
+            Backend::Postgres { readers, .. } => Link::Postgres(readers),
             Backend::Sqlite { readers, .. } => Link::Sqlite(readers),
         }
     }
 
     pub(crate) fn writer(&self) -> Link<'_> {
         match &self.backend {
-            Backend::Postgres { pool, .. } => Link::Postgres(pool),
+            Backend::Postgres { writers, .. } => Link::Postgres(writers),
             Backend::Sqlite { writer, .. } => Link::Sqlite(writer),
         }
     }
@@ -151,43 +143,27 @@ impl Database {
     }
 }
 
-pub(crate) fn postgres_pool(connections: u32) -> PgPoolOptions {
-    PgPoolOptions::new()
-        .max_connections(connections)
-        .acquire_timeout(CONNECT_DEADLINE)
-        .test_before_acquire(false)
-        // A busy connection is spared the round trip; an idle one may be from before a restart of the server.
-        .before_acquire(|connection, about| {
-            Box::pin(async move {
-                if about.idle_for > TRUSTED_FOR {
-                    connection.ping().await?;
-                }
-                Ok(true)
-            })
-        })
+fn is_postgres(url: &str, schema: Option<&str>) -> Result<bool> {
+    match (url.split_once(':'), schema) {
+        (Some(("postgres" | "postgresql", _)), _) => Ok(true),
+        (Some(("sqlite", _)), None) => Ok(false),
+        (Some(("sqlite", _)), Some(name)) => {
+            Err(StoreError::Schema(name.into(), "SQLite has no schemas".into()))
+        }
+        _ => Err(StoreError::UnknownScheme),
+    }
 }
 
-async fn open_postgres(url: &str, connections: u32) -> Result<Backend> {
-    let options = PgConnectOptions::from_str(url)?.application_name("askonce").disable_statement_logging();
-    // Not through a pool, which would hide the cause of a failure behind its own timeout.
-    let mut connection = timeout(CONNECT_DEADLINE, options.connect()).await??;
-    connection.execute("SET client_min_messages = warning").await?;
-    migrator(&POSTGRES_MIGRATIONS).run_direct(None, &mut connection, false).await?;
-    let version: String = sqlx::query_scalar("SELECT extversion FROM pg_extension WHERE extname = 'vector'")
-        .fetch_one(&mut connection)
-        .await?;
-    recent_pgvector(version)?;
-    connection.close().await?;
+async fn open_postgres(url: &str, schema: Option<&str>, connections: u32) -> Result<Backend> {
+    let sessions = schema::set_up(&Sessions::new(url)?, schema).await?;
+    let third = connections / 3;
     Ok(Backend::Postgres {
-        pool: postgres_pool(connections - connections / 2).connect_lazy_with(options.clone()),
-        control: postgres_pool(2).connect_lazy_with(options.clone()),
-        index: PgvectorIndex::new(options, connections / 2),
+        readers: sessions.pool(third),
+        writers: sessions.pool(third),
+        control: sessions.pool(2),
+        index: PgvectorIndex::new(&sessions, connections - 2 * third),
+        sessions,
     })
-}
-
-fn recent_pgvector(version: String) -> Result<String> {
-    let is_old = version.split('.').map(|part| part.parse().unwrap_or(0)).lt([0, 8]);
-    if is_old { Err(StoreError::OldPgvector(version)) } else { Ok(version) }
 }
 
 async fn open_sqlite(url: &str) -> Result<Backend> {
@@ -195,6 +171,8 @@ async fn open_sqlite(url: &str) -> Result<Backend> {
         .create_if_missing(true)
         .journal_mode(SqliteJournalMode::Wal)
         .synchronous(SqliteSynchronous::Normal)
+        // Another program, such as the sqlite3 shell, may be writing.
+        .busy_timeout(STATEMENT_DEADLINE)
         // A search reads rows from all over the file, and each would otherwise be a system call.
         .pragma("mmap_size", (1_u64 << 30).to_string())
         .disable_statement_logging();
@@ -206,9 +184,20 @@ async fn open_sqlite(url: &str) -> Result<Backend> {
             .test_before_acquire(false)
     };
     let writer = pool(1).connect_with(options.clone()).await?;
-    migrator(&SQLITE_MIGRATIONS).run_direct(None, &mut *writer.acquire().await?, false).await?;
+    check_sqlite_names(&mut *writer.acquire().await?).await?;
+    migrations::SQLITE.migrator().run_direct(None, &mut *writer.acquire().await?, false).await?;
     let readers = pool(SQLITE_READERS).connect_lazy_with(options);
     Ok(Backend::Sqlite { readers, writer, index: InProcessIndex::default(), lock })
+}
+
+async fn check_sqlite_names(connection: &mut SqliteConnection) -> Result<()> {
+    let present: Vec<String> =
+        sqlx::query_scalar("SELECT lower(name) FROM sqlite_schema").fetch_all(&mut *connection).await?;
+    let mut journal = vec![];
+    if present.iter().any(|name| name == migrations::JOURNAL) {
+        journal = sqlx::query_as(migrations::READ_JOURNAL).fetch_all(connection).await?;
+    }
+    migrations::SQLITE.check_names_are_free(&present, &journal)
 }
 
 /// Keeps a second process out: it would not see this one's changes, and would serve what they voided.
@@ -221,14 +210,4 @@ fn lock_beside(database: &Path) -> Result<File> {
         Err(TryLockError::WouldBlock) => Err(StoreError::InUse(database)),
         Err(TryLockError::Error(cause)) => Err(unopenable(cause)),
     }
-}
-
-fn migrator(scripts: &[&'static str]) -> Migrator {
-    let migrations = (1..).zip(scripts).map(|(version, script)| {
-        Migration::new(version, "askonce".into(), MigrationType::Simple, script.into_sql_str(), false)
-    });
-    let mut migrator = Migrator::with_migrations(migrations.collect());
-    // During a rolling upgrade, an older instance may restart on a newer schema.
-    migrator.set_ignore_missing(true);
-    migrator
 }

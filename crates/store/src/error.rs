@@ -12,12 +12,27 @@ pub enum StoreError {
     OldPgvector(String),
     #[error("this PostgreSQL server has no pgvector; install version 0.8.0 or later")]
     NoPgvector,
+    #[error("cannot create the pgvector extension ({0}); have a superuser run CREATE EXTENSION vector")]
+    CreatePgvector(sqlx::Error),
+    #[error("cannot use the schema `{0}` (`storage.database_schema`): {1}")]
+    Schema(String, String),
+    #[error(
+        "these tables belong to another program or role: {0}; give askonce a database of its own, \
+         or on PostgreSQL a `storage.database_schema`"
+    )]
+    TablesTaken(String),
+    #[error("a pooler gives several clients one session; put it in session mode")]
+    SharedSessions,
+    #[error("the database's disk is full")]
+    DiskFull,
     #[error("cannot migrate the database: {0}")]
     Migrate(#[from] sqlx::migrate::MigrateError),
     #[error("database: {0}")]
-    Database(#[from] sqlx::Error),
+    Database(#[source] sqlx::Error),
     #[error("Redis: {0}")]
     Redis(#[from] redis::RedisError),
+    #[error("Redis refuses {0} ({1})")]
+    RedisRefuses(String, redis::RedisError),
     #[error("the vector index failed: {0}")]
     Index(String),
     #[error("a stored value cannot be read: {0}")]
@@ -40,6 +55,16 @@ impl StoreError {
 
     pub(crate) fn index(cause: impl ToString) -> Self {
         Self::Index(cause.to_string())
+    }
+}
+
+impl From<sqlx::Error> for StoreError {
+    fn from(error: sqlx::Error) -> Self {
+        match error.as_database_error().and_then(|it| it.code()).as_deref() {
+            // SQLITE_FULL, and PostgreSQL's disk_full.
+            Some("13" | "53100") => Self::DiskFull,
+            _ => Self::Database(error),
+        }
     }
 }
 

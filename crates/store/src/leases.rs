@@ -5,11 +5,7 @@ use std::time::Duration;
 use askonce_core::ids::InstanceId;
 use sqlx::postgres::PgListener;
 
-use crate::{
-    Database, Result, Tick,
-    database::{Backend, postgres_pool},
-    sql::sql,
-};
+use crate::{Database, Result, Tick, database::Backend, sql::sql};
 
 pub(crate) const CHANNEL: &str = "askonce_changes";
 
@@ -26,9 +22,8 @@ impl ChangeListener {
 impl Database {
     /// `None` on SQLite, where there is nobody else to hear from.
     pub async fn listen(&self) -> Result<Option<ChangeListener>> {
-        let Backend::Postgres { pool, .. } = &self.backend else { return Ok(None) };
-        let own_pool = postgres_pool(1).connect_lazy_with((*pool.connect_options()).clone());
-        let mut listener = PgListener::connect_with(&own_pool).await?;
+        let Backend::Postgres { sessions, .. } = &self.backend else { return Ok(None) };
+        let mut listener = PgListener::connect_with(&sessions.pool(1)).await?;
         listener.listen(CHANNEL).await?;
         Ok(Some(ChangeListener(listener)))
     }

@@ -1,35 +1,26 @@
 //! Servers that one scenario has to itself, so that it can kill, freeze and cut them off.
-//!
-//! Each `start` gives `None` where `scripts/with-services` has found no program to run.
 
+mod pgbouncer;
 mod postgres;
 mod redis;
 mod relay;
+mod session;
 
 use std::{
-    env,
-    ffi::OsString,
     fs,
-    io::{Write, stderr},
     process::{Child, Command, Stdio},
 };
 
 use tempfile::TempDir;
 
 pub use self::{
+    pgbouncer::PgBouncer,
     postgres::PostgresServer,
     redis::{REDIS_PASSWORD, RedisServer},
     relay::PostgresRelay,
+    session::PostgresSession,
 };
 use crate::load::until;
-
-fn program(variable: &str) -> Option<OsString> {
-    let program = env::var_os(variable);
-    if program.is_none() {
-        let _ = writeln!(stderr(), "SKIPPED a fault scenario: {variable} is unset; scripts/test sets it");
-    }
-    program
-}
 
 /// Below the range that systems use for outgoing connections.
 fn any_port() -> u16 {

@@ -4,8 +4,8 @@ use std::{env, fs, os::unix::fs::PermissionsExt, path::PathBuf, process::Command
 
 use sqlx::{Connection, PgConnection};
 
-use super::{Server, program};
-use crate::process::signal;
+use super::Server;
+use crate::{process::signal, services::required};
 
 pub struct PostgresServer {
     server: Server,
@@ -15,8 +15,8 @@ pub struct PostgresServer {
     frozen: Vec<u32>,
 }
 
-/// PostgreSQL will not run as root.
-fn unprivileged(program: PathBuf) -> Command {
+/// PostgreSQL and PgBouncer will not run as root.
+pub(super) fn unprivileged(program: PathBuf) -> Command {
     let mut command = Command::new("env");
     command.args(env::var("ASKONCE_TEST_UNPRIVILEGED").unwrap_or_default().split_whitespace()).arg(program);
     command
@@ -24,7 +24,7 @@ fn unprivileged(program: PathBuf) -> Command {
 
 impl PostgresServer {
     pub async fn start() -> Option<Self> {
-        let bin = PathBuf::from(program("ASKONCE_TEST_POSTGRES_BIN")?);
+        let bin = PathBuf::from(required("ASKONCE_TEST_POSTGRES_BIN"));
         let (server, password) = (Server::new(), rand::random::<u64>());
         fs::set_permissions(&server.folder, fs::Permissions::from_mode(0o777)).unwrap();
         fs::write(server.folder.path().join("password"), password.to_string()).unwrap();

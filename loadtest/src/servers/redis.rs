@@ -1,18 +1,18 @@
 //! A Redis of one scenario's own, alone, behind a Sentinel or in a Cluster. All of them need a password.
 
-use std::{ffi::OsString, fs, process::Command, time::Duration};
+use std::{fs, process::Command, time::Duration};
 
 use redis::FromRedisValue;
 
-use super::{Server, any_port, program};
-use crate::{load::until, process::signal};
+use super::{Server, any_port};
+use crate::{load::until, process::signal, services::required};
 
 pub const REDIS_PASSWORD: &str = "the-redis-password";
 const SLOTS: usize = 16_384;
 
 pub struct RedisServer {
     server: Server,
-    program: OsString,
+    program: String,
     /// `PORT` stands for its port.
     config: String,
 }
@@ -23,7 +23,7 @@ impl RedisServer {
     }
 
     pub async fn configured(config: &str) -> Option<Self> {
-        let (server, program) = (Server::new(), program("ASKONCE_TEST_REDIS_SERVER")?);
+        let (server, program) = (Server::new(), required("ASKONCE_TEST_REDIS_SERVER"));
         let mut redis = Self { server, program, config: config.to_owned() };
         redis.restart().await;
         Some(redis)

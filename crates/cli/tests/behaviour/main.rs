@@ -20,6 +20,7 @@ mod console_demo;
 mod console_operator;
 mod conversations;
 mod customers;
+mod databases;
 mod dialects;
 mod embedders;
 mod eval;

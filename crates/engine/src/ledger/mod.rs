@@ -8,6 +8,7 @@ mod spool;
 
 use std::{
     path::PathBuf,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -34,11 +35,15 @@ pub(crate) use self::calendar::{start_of_day, start_of_month};
 pub use self::{
     calendar::Time,
     report::{Dimension, UsageFigures, UsageQuery, UsageReport, UsageRow},
+    spool::Unsaved,
 };
 use self::{hits::Hits, spool::Spool};
 use crate::{Caller, Engine, RequestId, Result, StartError, UsageConfig, access::Keys};
 
 const COUNTS_EVERY: Duration = Duration::from_secs(2);
+const SYNCED_EVERY: Duration = Duration::from_secs(1);
+const LAST_WRITE_DEADLINE: Duration = Duration::from_secs(5);
+const LAST_SYNC_DEADLINE: Duration = Duration::from_secs(2);
 /// Calls that end close together are written together.
 const GATHERED_FOR: Duration = Duration::from_millis(50);
 
@@ -60,7 +65,7 @@ pub(crate) struct Entry {
 
 pub(crate) struct Ledger {
     config: UsageConfig,
-    spool: Spool,
+    spool: Arc<Spool>,
     pub hits: Hits,
     called: Notify,
     /// Held while writing, so that a report waits for rows that are on their way.
@@ -130,12 +135,16 @@ impl Ledger {
         let unusable = |cause| {
             StartError::Config(format!("cannot use {} (`storage.state_dir`): {cause}", folder.display()))
         };
-        let spool = Spool::open(&folder).map_err(unusable)?;
+        let spool = Arc::new(Spool::open(&folder).map_err(unusable)?);
         Ok(Self { config, spool, hits: Hits::default(), called: Notify::new(), writing: Default::default() })
     }
 
     pub fn unwritten(&self) -> usize {
         self.spool.len()
+    }
+
+    pub fn unsaved(&self) -> Option<Unsaved> {
+        self.spool.unsaved()
     }
 
     pub fn is_full(&self) -> bool {
@@ -174,12 +183,10 @@ impl Engine {
 
     pub(crate) async fn keep_ledger(self) {
         let mut counted = Instant::now();
-        self.ledger.spool.adopt_orphans();
         loop {
             let mut written = self.write_calls().await;
             if written.is_ok() && counted.elapsed() >= COUNTS_EVERY {
                 counted = Instant::now();
-                self.ledger.spool.adopt_orphans();
                 written = self.write_hits().await;
             }
             if let Err(error) = written {
@@ -191,22 +198,45 @@ impl Engine {
         }
     }
 
+    /// Apart from [`Self::keep_ledger`], so that neither a slow disk nor a slow database holds up the other.
+    pub(crate) async fn keep_spool(self) {
+        loop {
+            self.ledger.spool.adopt_orphans().await;
+            self.ledger.spool.sync().await;
+            sleep(SYNCED_EVERY).await;
+        }
+    }
+
     pub(crate) async fn flush_ledger(&self) -> Result<()> {
         self.protection.database.check()?;
-        self.ledger.spool.adopt_orphans();
+        self.ledger.spool.adopt_orphans().await;
         self.write_calls().await?;
+        self.ledger.spool.sync().await;
         Ok(self.write_hits().await?)
+    }
+
+    /// Tries the database whatever its breaker says, and leaves the rest on the disk.
+    pub(crate) async fn close_ledger(&self) {
+        let write = async { self.write_calls().await.and(self.write_hits().await) };
+        let written = timeout(LAST_WRITE_DEADLINE, write).await.unwrap_or(Err(StoreError::Deadline));
+        let _ = timeout(LAST_SYNC_DEADLINE, self.ledger.spool.sync()).await;
+        let unsaved = self.ledger.unsaved().map_or(0, |unsaved| unsaved.lines.len());
+        match (written, self.ledger.unwritten().saturating_sub(unsaved)) {
+            (Ok(()), _) => {}
+            (Err(error), 0) => tracing::warn!(%error, "cannot write the ledger"),
+            (Err(error), rows) => {
+                tracing::warn!(%error, rows, "ledger rows stay in the spool until the next start")
+            }
+        }
     }
 
     /// A row leaves the spool only once it is written, and writing it twice is harmless.
     pub(crate) async fn write_calls(&self) -> Result<(), StoreError> {
         let _writing = self.ledger.writing.lock().await;
-        // What was left from a failed write goes first, and only then is another file begun.
-        for is_newest in [false, true] {
-            for calls in self.ledger.spool.sealed(is_newest) {
-                self.db.record_calls(&calls).await?;
-                self.ledger.spool.forget_oldest();
-            }
+        let end = self.ledger.spool.end();
+        while let Some((calls, last)) = self.ledger.spool.oldest_before(end) {
+            self.db.record_calls(&calls).await?;
+            self.ledger.spool.forget_through(last);
         }
         Ok(())
     }

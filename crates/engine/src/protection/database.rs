@@ -1,6 +1,7 @@
 //! The database's breaker. While it is open, nothing waits for the database but a probe in the background.
 
 use std::{
+    future::pending,
     sync::atomic::{AtomicU32, Ordering::Relaxed},
     time::Duration,
 };
@@ -55,14 +56,27 @@ impl Engine {
         let breaker = &self.protection.database;
         breaker.check()?;
         let answers = breaker.answers.load(Relaxed);
-        let done = timeout(patience, work).await;
+        // Work may be late only because it waits for another writer. A read that is answered meanwhile shows that.
+        let mut is_only_busy = false;
+        let probe = async {
+            sleep(patience / 2).await;
+            is_only_busy = self.db.ping().await.is_ok();
+            pending().await
+        };
+        let done = tokio::select! {
+            biased;
+            done = timeout(patience, work) => done,
+            never = probe => never,
+        };
+        let is_silent = done.is_err() && !is_only_busy;
         // It has answered nobody all this while, so this question's next step must not wait for it again.
-        if done.is_err() && patience >= SILENCE_TO_OPEN && breaker.answers.load(Relaxed) == answers {
+        if is_silent && patience >= SILENCE_TO_OPEN && breaker.answers.load(Relaxed) == answers {
             (1..FAILURES_TO_OPEN).for_each(|_| breaker.note(false));
         }
         let done = done.map_err(|late| Error::Store(late.into())).and_then(|it| it.map_err(Into::into));
         let has_failed = matches!(done, Err(Error::Store(_)));
-        breaker.note(!has_failed);
+        // A database on a full disk can still be read.
+        breaker.note(!has_failed || is_only_busy || matches!(done, Err(Error::Store(StoreError::DiskFull))));
         if has_failed {
             self.metrics.count_error("database");
         }

@@ -37,7 +37,7 @@ fn table() -> Table {
     ].map(Some);
     Table::default()
         .add("GET /healthz", None, "Whether the process runs", operating::health)
-        .add("GET /readyz", None, "Whether questions can be answered", operating::health)
+        .add("GET /readyz", None, "Whether questions can be answered", operating::readiness)
         .add("GET /openapi.json", None, "This document", document)
 
         .add("POST /v1/ask", ask, "Answer a question", ask::answer)

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use askonce_core::time::Span;
 use askonce_engine::{Backlog, Forcing, States};
-use axum::http::header;
+use axum::http::{StatusCode, header};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -26,9 +26,18 @@ pub struct BacklogQuery {
     wait: Option<Span>,
 }
 
-/// Nothing is served before the engine has started, so a gateway that answers is also ready.
 pub async fn health() -> Json<Value> {
     Json(json!({"status": "ok"}))
+}
+
+/// Nothing is served before the engine has started, so only its background tasks are in question.
+pub async fn readiness(gateway: Shared) -> JsonResult<Value> {
+    let failing = gateway.engine.failing_tasks();
+    if failing.is_empty() {
+        return Ok(health().await);
+    }
+    let message = format!("background tasks are failing: {}", failing.join(", "));
+    Err(ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "not_ready", message))
 }
 
 pub async fn states(gateway: Shared) -> JsonResult<States> {

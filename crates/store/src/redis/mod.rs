@@ -31,12 +31,26 @@ const CLUSTER_REST: Duration = Duration::from_secs(2);
 const MOST_RESTING: usize = 4_096;
 const CLUSTER_FAILURES_IN_A_ROW: u32 = 16;
 
+const LEASE: &str =
+    "redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[2]) return redis.call('GET', KEYS[1])";
 const RENEW: &str =
     "return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('PEXPIRE', KEYS[1], ARGV[2]) or 0";
 const ADD: &str =
     "local sum = redis.call('INCRBY', KEYS[1], ARGV[1]) redis.call('PEXPIRE', KEYS[1], ARGV[2]) return sum";
 const APPEND: &str = "redis.call('RPUSH', KEYS[1], ARGV[1]) redis.call('LTRIM', KEYS[1], -ARGV[2], -1)
                       return redis.call('PEXPIRE', KEYS[1], ARGV[3])";
+
+/// Each command that is sent or that a script calls, with arguments to try it with. They leave no key behind.
+const COMMANDS: [(&str, &[&str]); 8] = [
+    ("SET", &["0", "PX", "60000"]),
+    ("GET", &[]),
+    ("INCRBY", &["1"]),
+    ("PEXPIRE", &["0"]),
+    ("RPUSH", &["0"]),
+    ("LRANGE", &["0", "-1"]),
+    ("LTRIM", &["1", "0"]),
+    ("DEL", &[]),
+];
 
 pub struct Redis {
     address: Address,
@@ -71,6 +85,23 @@ impl Redis {
         self.failures_in_a_row.store(0, Relaxed);
         *self.connection.lock() = Some(connection);
         Ok(())
+    }
+
+    /// Tries every command that we use, since an ACL, a proxy or a replica may refuse some and still answer PING.
+    pub async fn probe(&self) -> Result<()> {
+        let mut connection = self.address.connect(0, self.deadline).await?;
+        let key = RedisKey::Count(Digest::default(), crate::random_id());
+        let plain = COMMANDS.map(|(name, arguments)| (name, command(name, key).arg(arguments).clone()));
+        let (mut refused, mut cause) = (vec![], None);
+        for (name, command) in [("EVAL", script("return 1", key))].into_iter().chain(plain) {
+            let reply = timeout(self.deadline, connection.send::<redis::Value>(&command)).await?;
+            // That only follows from an earlier refusal.
+            if let Some(refusal) = reply.err().filter(|it| it.code() != Some("WRONGTYPE")) {
+                refused.push(name);
+                cause.get_or_insert(refusal);
+            }
+        }
+        cause.map_or(Ok(()), |cause| Err(StoreError::RedisRefuses(refused.join(", "), cause)))
     }
 
     pub async fn stay_connected(&self) {
@@ -114,9 +145,7 @@ impl Redis {
 
     /// Takes the lease unless it is held, and returns its holder's token either way.
     pub async fn lease(&self, key: RedisKey, token: i64, lifetime: Duration) -> Option<i64> {
-        let take =
-            "redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[2]) return redis.call('GET', KEYS[1])";
-        self.send(key, script(take, key).arg(token).arg(millis(lifetime))).await
+        self.send(key, script(LEASE, key).arg(token).arg(millis(lifetime))).await
     }
 
     /// Only while `token` holds it. No lifetime gives it up.

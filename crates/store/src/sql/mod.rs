@@ -12,13 +12,19 @@ use sqlx::{
 use tokio::time::timeout;
 
 pub(crate) use self::values::{FromRow, Json, Row, Value};
-use crate::{Result, StoreError};
+use crate::{Edit, Result, StoreError};
 
 /// No statement may take longer. Questions wait far less, under a deadline of their own.
 pub(crate) const STATEMENT_DEADLINE: Duration = Duration::from_secs(60);
 
 /// For beginning and committing, which take a healthy PostgreSQL no time.
 const HANDSHAKE_DEADLINE: Duration = Duration::from_secs(5);
+
+/// PostgreSQL ends a transaction that is silent for longer, so that a frozen instance cannot keep its locks.
+pub(crate) const SHORT_PAUSE: &str = "3s";
+/// The same for one that handles `MANY_ROWS`, and so has work to do between its statements.
+const LONG_PAUSE: &str = "30s";
+const MANY_ROWS: usize = 1_000;
 
 /// Rows in one multi-row statement. SQLite's cost for numbered parameters grows with their square.
 pub(crate) const BATCH_ROWS: usize = 100;
@@ -97,7 +103,10 @@ impl Link<'_> {
             Self::Postgres(pool) => {
                 Link::PostgresTransaction(timeout(HANDSHAKE_DEADLINE, pool.begin()).await??)
             }
-            Self::Sqlite(pool) => Link::SqliteTransaction(timeout(STATEMENT_DEADLINE, pool.begin()).await??),
+            // One that began by reading would fail at its first write, and not wait, if another program were writing.
+            Self::Sqlite(pool) => Link::SqliteTransaction(
+                timeout(STATEMENT_DEADLINE, pool.begin_with("BEGIN IMMEDIATE")).await??,
+            ),
             Self::PostgresTransaction(open) => Link::PostgresTransaction(open),
             Self::SqliteTransaction(open) => Link::SqliteTransaction(open),
         })
@@ -136,6 +145,7 @@ impl Link<'_> {
 
     /// Runs `head VALUES … tail` over all of `rows`, a batch at a time.
     pub async fn run_rows(&mut self, head: &str, rows: Vec<Vec<Value>>, tail: &str) -> Result<u64> {
+        self.allow_for(rows.len()).await?;
         let mut rows = rows.into_iter();
         let mut changed = 0;
         while rows.len() > 0 {
@@ -170,6 +180,23 @@ impl Link<'_> {
                 Self::SqliteTransaction(open) => open.fetch_all(statement.for_sqlite()).await.map(sqlite),
             }
         };
-        Ok(timeout(STATEMENT_DEADLINE, rows).await??)
+        let rows: Vec<Row> = timeout(STATEMENT_DEADLINE, rows).await??;
+        self.allow_for(rows.len()).await?;
+        Ok(rows)
+    }
+
+    async fn allow_for(&mut self, rows: usize) -> Result<()> {
+        if rows >= MANY_ROWS && matches!(self, Self::PostgresTransaction(_)) {
+            self.run(sql!("SELECT set_config('idle_in_transaction_session_timeout', $1, true)", LONG_PAUSE))
+                .await?;
+        }
+        Ok(())
+    }
+}
+
+impl Edit {
+    /// Allows time for work on so many rows that this edit has neither read nor written yet.
+    pub async fn allow_for(&mut self, rows: usize) -> Result<()> {
+        self.transaction.allow_for(rows).await
     }
 }

@@ -4,13 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use askonce_core::vector::Vector;
 use parking_lot::RwLock;
-use sqlx::{AssertSqlSafe, ConnectOptions, Executor, PgConnection, PgPool, postgres::PgConnectOptions};
+use sqlx::{AssertSqlSafe, Executor, PgConnection, PgPool};
 use tokio::time::{Duration, timeout};
 
 use super::{BUILD_BREADTH, LARGE_SPACE, SEARCH_BREADTH, Space, VectorTable};
 use crate::{
     Result,
-    database::postgres_pool,
+    database::Sessions,
     sql::{FromRow, Link, sql},
 };
 
@@ -23,23 +23,21 @@ const BUILDER_LOCK: i64 = 0x6173_6b6f_6e63_6501;
 pub(crate) struct PgvectorIndex {
     /// Its sessions are set up for search, which would spoil the plans of other statements.
     pool: PgPool,
+    sessions: Sessions,
     indexed: RwLock<HashSet<(VectorTable, i64)>>,
 }
 
 impl PgvectorIndex {
-    pub fn new(options: PgConnectOptions, connections: u32) -> Self {
-        let pool = postgres_pool(connections).after_connect(|connection, _| {
-            // The iterative scan reads on past dead rows. The planner settings keep stale statistics from
-            // choosing a scan of other tenants' rows.
-            let settings = format!(
-                "SET hnsw.ef_search = {SEARCH_BREADTH}; SET hnsw.iterative_scan = relaxed_order;
-                 SET enable_seqscan = off; SET enable_sort = off; SET enable_hashjoin = off;
-                 SET enable_mergejoin = off; SET jit = off; SET max_parallel_workers_per_gather = 0;
-                 SET plan_cache_mode = force_generic_plan; SET statement_timeout = '30s'"
-            );
-            Box::pin(async move { connection.execute(AssertSqlSafe(settings)).await.map(drop) })
-        });
-        Self { pool: pool.connect_lazy_with(options), indexed: RwLock::default() }
+    pub fn new(sessions: &Sessions, connections: u32) -> Self {
+        // The iterative scan reads on past dead rows. The planner settings keep stale statistics from
+        // choosing a scan of other tenants' rows.
+        let searching = sessions.with(&format!(
+            "SET hnsw.ef_search = {SEARCH_BREADTH}; SET hnsw.iterative_scan = relaxed_order;
+             SET enable_seqscan = off; SET enable_sort = off; SET enable_hashjoin = off;
+             SET enable_mergejoin = off; SET jit = off; SET max_parallel_workers_per_gather = 0;
+             SET plan_cache_mode = force_generic_plan; SET statement_timeout = '30s'"
+        ));
+        Self { pool: searching.pool(connections), sessions: sessions.clone(), indexed: RwLock::default() }
     }
 
     pub async fn close(&self) {
@@ -87,7 +85,7 @@ impl PgvectorIndex {
         }
         let build = async {
             // The lock ends with this connection, however the build does.
-            let mut builder = self.pool.connect_options().connect().await?;
+            let mut builder = self.sessions.connect_alone().await?;
             if !sqlx::query_scalar("SELECT pg_try_advisory_lock($1)")
                 .bind(BUILDER_LOCK)
                 .fetch_one(&mut builder)
