@@ -55,7 +55,7 @@ async fn the_service_decides_what_is_kept(site: Site) {
     about("lasting", WRAP.first).await.miss();
     next_reply(json!({"answer": "For a moment.", "ttl": 0.3}));
     about("brief", WRAP.first).await.miss();
-    tokio::time::sleep(std::time::Duration::from_millis(400)).await;
+    outlive(Duration::from_millis(300)).await;
     about("brief", WRAP.first).await.miss();
     about("lasting", WRAP.first).await.repeat().says("For an hour.");
 

@@ -33,8 +33,21 @@ pub fn anything_is_relevant() -> Value {
     json!({"min_relevance": -1})
 }
 
-pub async fn pause(milliseconds: u64) {
-    tokio::time::sleep(Duration::from_millis(milliseconds)).await;
+/// Lets a lifetime that has begun run out. To wait for a state, use [`until`] or a [`Gate`].
+pub async fn outlive(lifetime: Duration) {
+    // Expiries are kept in whole milliseconds of the wall clock.
+    tokio::time::sleep(lifetime + Duration::from_millis(100)).await;
+}
+
+/// In the story of a load, where its length is part of what is measured.
+pub async fn keep_up_load_for(span: Duration) {
+    tokio::time::sleep(span).await;
+}
+
+/// Waits until `count` has grown by `more`.
+pub async fn until_more(more: usize, what: &str, count: impl Fn() -> usize) {
+    let goal = count() + more;
+    until(&format!("{more} more {what}"), async || count() >= goal).await;
 }
 
 /// The question that a model was asked, through either door.

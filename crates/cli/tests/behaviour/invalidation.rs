@@ -138,7 +138,7 @@ async fn a_refresh_asks_what_was_asked(site: Site) {
     assert_eq!(site.provider.call_count(), calls);
 }
 
-/// Sleeps only for what must be gone afterwards, which a slow machine cannot upset.
+/// Waits only for what must be gone afterwards, which a slow machine cannot upset.
 async fn answers_expire(mut site: Site) {
     site.set("cache.no_answer_ttl", "300ms");
     site.set("cache.no_answer_markers", json!(["I do not know"]));
@@ -147,7 +147,7 @@ async fn answers_expire(mut site: Site) {
         let answer = gateway.through(door, STEEP.first).await.miss().text();
         site.provider.push(Behaviour::text(reply));
         gateway.through(door, WRAP.first).await.miss();
-        tokio::time::sleep(Duration::from_millis(1_100)).await;
+        outlive(Duration::from_secs(1)).await;
         gateway.through(door, WRAP.second).cache_control("only-if-cached").await.not_cached();
         gateway.through(door, WRAP.first).await.miss();
 
@@ -159,6 +159,6 @@ async fn answers_expire(mut site: Site) {
     site.set("cache.max_stale", "1s");
     let gateway = site.restart(gateway).await;
     gateway.chat(STORE.first).await.miss();
-    tokio::time::sleep(Duration::from_millis(1_100)).await;
+    outlive(Duration::from_secs(1)).await;
     gateway.chat(STORE.first).await.miss();
 }

@@ -96,7 +96,7 @@ async fn the_last_rungs(mut site: Site) {
     gateway.put_kb("default", settings).await;
     site.provider.push(Behaviour::json(json!({"answer": "Two minutes.", "ttl": 1})));
     gateway.ask(STEEP.first).await.miss();
-    pause(1_100).await;
+    outlive(Duration::from_secs(1)).await;
     site.provider.always(Behaviour::status(500));
     assert!(gateway.ask(STEEP.first).await.degraded("origin_failed").says("Two minutes.").is_stale());
 

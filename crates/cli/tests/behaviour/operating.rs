@@ -92,12 +92,7 @@ async fn shutdown_finishes_a_stream(mut site: Site) {
     }
 
     gateway.process.terminate();
-    let port_closed = async {
-        while TcpStream::connect(gateway.process.address()).await.is_ok() {
-            tokio::time::sleep(Duration::from_millis(20)).await;
-        }
-    };
-    tokio::time::timeout(Duration::from_secs(30), port_closed).await.expect("it still takes connections");
+    until("its port is closed", async || TcpStream::connect(gateway.process.address()).await.is_err()).await;
     gate.release();
     for stream in streams {
         stream.finish().await.ok().says("Two minutes will do.");

@@ -25,11 +25,12 @@ async fn no_instance_serves_what_a_bump_voided(mut site: Site) {
     let policy = Policy::taught_to(&site);
     each(sized(50, 10_000), 8, async |n| _ = gateways[0].chat(&numbered(100 + n)).await.ok()).await;
 
-    let (is_cut_off, marked) = (Cell::new(false), Cell::new(0));
+    let (is_cut_off, marked, answered) = (Cell::new(false), Cell::new(0), Cell::new(0));
     let ask = async |n: usize| {
         let request = gateways[n % 3].through(Door::BOTH[n / 3 % 2], &numbered(n / 6 % 10));
         let (reply, is_voided) = policy.send(request).await;
         reply.check(!is_voided || reply.is_stale(), "no voided answer");
+        answered.set(answered.get() + 1);
         marked.set(marked.get() + usize::from(is_voided));
         assert!(sized(true, !is_voided || is_cut_off.get()));
     };
@@ -51,7 +52,7 @@ async fn no_instance_serves_what_a_bump_voided(mut site: Site) {
                 let (reply, is_voided) = policy.send(gateway.chat(&question)).await;
                 reply.check(!is_voided, "the new policy");
             }
-            pause(300).await;
+            until_more(sized(60, 900), "are answered", || answered.get()).await;
         }
         assert!(relay.dropped_notifications() >= bumps);
         figure(format!(

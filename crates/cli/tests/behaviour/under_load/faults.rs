@@ -19,6 +19,7 @@ struct Fleet<'a> {
     policy: Policy,
     slowest: Cell<Duration>,
     fresh: Cell<usize>,
+    answered: Cell<usize>,
 }
 
 impl<'a> Fleet<'a> {
@@ -35,6 +36,7 @@ impl<'a> Fleet<'a> {
             policy: Policy::taught_to(site),
             slowest: Cell::default(),
             fresh: Cell::new(1_000),
+            answered: Cell::new(0),
         };
         each(4 * QUESTIONS, 1, async |n| fleet.ask(n).await).await;
         fleet
@@ -50,13 +52,24 @@ impl<'a> Fleet<'a> {
         let (reply, is_voided) = self.policy.send(gateway.through(door, &numbered(number))).await;
         reply.check(!is_voided, "no voided answer");
         self.slowest.set(self.slowest.get().max(reply.took));
+        self.answered.set(self.answered.get() + 1);
+    }
+
+    /// Enough for each question to be asked through each door of each instance.
+    async fn answers_a_round(&self) {
+        until_more(4 * QUESTIONS, "are answered", || self.answered.get()).await;
+    }
+
+    /// At full size a fault also lasts long enough for its slowest request to show.
+    async fn goes_on_answering(&self, at_full_size: Duration) {
+        tokio::join!(self.answers_a_round(), keep_up_load_for(sized(Duration::ZERO, at_full_size)));
     }
 
     /// Every question is answered while `story` runs, and afterwards the fleet shares answers again.
     async fn lives_through(&self, fault: &str, story: impl Future<Output = ()>) {
         self.slowest.take();
         let story = async {
-            pause(300).await;
+            self.answers_a_round().await;
             story.await;
             let recovered = until("answers are shared again", async || self.shares_an_answer().await).await;
             let select = "SELECT count(*) FROM pg_stat_activity WHERE application_name = 'askonce' AND datname = current_database()";
@@ -83,9 +96,9 @@ impl<'a> Fleet<'a> {
     }
 
     async fn bump_meanwhile(&self) {
-        pause(sized(500, 2_500)).await;
+        self.goes_on_answering(Duration::from_millis(2_500)).await;
         self.policy.change(&self.gateways[0]).await.ok();
-        pause(sized(500, 2_500)).await;
+        self.goes_on_answering(Duration::from_millis(2_500)).await;
     }
 }
 
@@ -201,7 +214,7 @@ async fn postgres_fails(mut site: Site) {
         );
         let reply = gateway.chat(&numbered(fleet.fresh.replace(fleet.fresh.get() + 1))).await;
         assert!(reply.ok().text().starts_with("By policy"), "{reply}");
-        pause(sized(1_000, 5_000)).await;
+        fleet.goes_on_answering(Duration::from_secs(5)).await;
     };
 
     let frozen = async {

@@ -24,6 +24,18 @@ struct Promises {
     faq: usize,
 }
 
+/// A write that meets a connection which was cut gets a 503, and is safe to repeat.
+async fn write(request: Request<'_>) {
+    until("the write is taken", async || {
+        let reply = request.clone().await;
+        if reply.status != 503 {
+            reply.ok();
+        }
+        reply.status != 503
+    })
+    .await;
+}
+
 async fn nothing_voided_is_served_and_nothing_crosses_a_scope(site: Site) {
     let gateways = site.start_up_to(3).await;
     site.provider.respond_with(|call| {
@@ -32,14 +44,17 @@ async fn nothing_voided_is_served_and_nothing_crosses_a_scope(site: Site) {
         let chance = StdRng::seed_from_u64(call.number as u64).random_range(0..100);
         if chance < 8 { Behaviour::status(500) } else { answer }.delayed(Duration::from_millis(chance))
     });
-    let edit_document = async |gateway: &Gateway, kb, edition| {
+    let edit_document = async |gateway: &Gateway, kb: &str, edition: usize| {
         let text =
             format!("Edition {edition} of how to steep green tea, of gift wrapping and of 普洱茶怎么保存.");
-        gateway.put_document(kb, "guide", "Guide", &text).await;
+        write(
+            gateway.put(&format!("/admin/kbs/{kb}/documents/guide"), json!({"title": "Guide", "text": text})),
+        )
+        .await;
     };
     let edit_faq = async |gateway: &Gateway, kb: &str, edition: usize| {
         let faq = json!({"questions": [RESET.first], "answer": format!("In {kb} by rule {edition}")});
-        gateway.put(&format!("/admin/kbs/{kb}/faqs/reset"), faq).await.ok();
+        write(gateway.put(&format!("/admin/kbs/{kb}/faqs/reset"), faq)).await;
     };
     for kb in KBS {
         gateways[0].put_kb(kb, json!({})).await;
@@ -49,6 +64,7 @@ async fn nothing_voided_is_served_and_nothing_crosses_a_scope(site: Site) {
 
     let (promises, owners, hits) =
         (KBS.map(|_| Cell::new(Promises::default())), RefCell::new(HashMap::new()), Cell::new(0));
+    let answered = Cell::new(0);
     let ask = async |n: usize| {
         let mut random = StdRng::seed_from_u64(n as u64);
         let mut pick = |count: usize| random.random_range(0..count);
@@ -66,6 +82,7 @@ async fn nothing_voided_is_served_and_nothing_crosses_a_scope(site: Site) {
         let promised = promises[kb].get();
         let reply = request.kb(KBS[kb]).with("stream", pick(2) == 0).await;
         let text = reply.ok().text();
+        answered.set(answered.get() + 1);
         hits.set(hits.get() + usize::from(reply.is_hit()));
 
         let mut stands = number_after(&text, "edition ").is_none_or(|it| it >= promised.document);
@@ -80,51 +97,52 @@ async fn nothing_voided_is_served_and_nothing_crosses_a_scope(site: Site) {
         reply.check(stands || reply.is_stale(), "no voided answer");
     };
     let writes = sized(40, 600);
-    let operate = async {
-        let mut random = StdRng::seed_from_u64(8);
-        for edition in 1..=writes {
-            pause(random.random_range(0..300)).await;
-            let (gateway, kb) =
-                (&gateways[random.random_range(0..gateways.len())], random.random_range(0..2));
-            let (mut promised, calls) = (promises[kb].get(), site.provider.call_count());
-            match random.random_range(0..7) {
-                0 => {
-                    gateway.bump(KBS[kb]).await;
-                    promised.void_up_to = [calls; 3];
-                }
-                1 => {
-                    edit_document(gateway, KBS[kb], edition).await;
-                    promised.document = edition;
-                }
-                2 => {
-                    edit_faq(gateway, KBS[kb], edition).await;
-                    promised.faq = edition;
-                }
-                3 | 4 => {
-                    let topic = random.random_range(0..3);
-                    for question in [TOPICS[topic].first, TOPICS[topic].second, TOPICS[topic].third] {
-                        gateway
-                            .post(&format!("/admin/kbs/{}/purge", KBS[kb]), json!({"question": question}))
-                            .await
-                            .ok();
+    let operate =
+        async {
+            let mut random = StdRng::seed_from_u64(8);
+            for edition in 1..=writes {
+                until_more(random.random_range(0..sized(80, 330)), "are answered", || answered.get()).await;
+                let (gateway, kb) =
+                    (&gateways[random.random_range(0..gateways.len())], random.random_range(0..2));
+                let (mut promised, calls) = (promises[kb].get(), site.provider.call_count());
+                match random.random_range(0..7) {
+                    0 => {
+                        write(gateway.request("POST", &format!("/admin/kbs/{}/version", KBS[kb]))).await;
+                        promised.void_up_to = [calls; 3];
                     }
-                    promised.void_up_to[topic] = calls;
-                }
-                5 if site.is_fleet() => site.flush_redis().await,
-                6 if site.is_fleet() => {
-                    let cut = "SELECT pg_terminate_backend(pid)::text FROM pg_stat_activity
+                    1 => {
+                        edit_document(gateway, KBS[kb], edition).await;
+                        promised.document = edition;
+                    }
+                    2 => {
+                        edit_faq(gateway, KBS[kb], edition).await;
+                        promised.faq = edition;
+                    }
+                    3 | 4 => {
+                        let topic = random.random_range(0..3);
+                        for question in [TOPICS[topic].first, TOPICS[topic].second, TOPICS[topic].third] {
+                            write(gateway.post(
+                                &format!("/admin/kbs/{}/purge", KBS[kb]),
+                                json!({"question": question}),
+                            ))
+                            .await;
+                        }
+                        promised.void_up_to[topic] = calls;
+                    }
+                    5 if site.is_fleet() => site.flush_redis().await,
+                    6 if site.is_fleet() => {
+                        let cut = "SELECT pg_terminate_backend(pid)::text FROM pg_stat_activity
                                WHERE datname = current_database() AND application_name = 'askonce'";
-                    site.sql(cut).await;
-                    pause(1_500).await;
-                    for gateway in &gateways {
-                        until("it is back", async || gateway.states().await["database_up"] == true).await;
+                        site.sql(cut).await;
+                        for gateway in &gateways {
+                            until("it is back", async || gateway.states().await["database_up"] == true).await;
+                        }
                     }
+                    _ => {}
                 }
-                _ => {}
+                promises[kb].set(promised);
             }
-            promises[kb].set(promised);
-        }
-    };
+        };
     let ((), requests) = during(8, ask, operate).await;
     figure(format!(
         "{requests} requests, {} hits and {writes} writes and faults: nothing voided or foreign",

@@ -66,21 +66,18 @@ async fn the_ledger_equals_the_providers_count(mut site: Site) {
             delivered.borrow_mut().extend(call);
         }
     };
-    let reach = async |share: usize| {
-        while sent.get() < requests * share / 10 {
-            pause(5).await;
-        }
-    };
+    let reach = async |count: usize| until("so many are sent", async || sent.get() >= count).await;
     let faults = async {
-        reach(2).await;
+        reach(requests / 5).await;
         postgres.kill().await;
         // Killed during the outage, so that its calls are in its spool alone.
-        reach(4).await;
+        reach(2 * requests / 5).await;
         site.provider.wait_until(|stats| stats.in_flight > 2).await;
         gateways[1].process.kill();
         killed.set(true);
         let open = site.provider.stats().in_flight;
-        pause(200).await;
+        // The provider has yet to read the last calls that the killed instance sent. Later ones come behind them.
+        site.provider.wait_for_calls(site.provider.call_count() + CLIENTS).await;
         let last_call = site.provider.call_count() as i64;
         postgres.restart().await;
         (open, last_call)

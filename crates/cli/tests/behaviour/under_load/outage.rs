@@ -52,7 +52,8 @@ async fn outage(mut site: Site, fault: Behaviour) {
     let story = async {
         let opened = until("the breaker opens", async || breaker().await == "open").await;
         let before = (answered.get(), site.provider.calls_to("large-upstream"));
-        pause(sized(5_000, 30_000)).await;
+        // Probes go by the clock, and are counted here.
+        keep_up_load_for(Duration::from_secs(sized(5, 30))).await;
         until("200 are answered", async || answered.get() >= before.0 + 200).await;
         let (requests, reached) =
             (answered.get() - before.0, site.provider.calls_to("large-upstream") - before.1);

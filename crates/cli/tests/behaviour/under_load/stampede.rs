@@ -17,10 +17,20 @@ async fn crowd(gateways: &[Gateway], door: Door, question: &str, size: usize) ->
     join_all((0..size).map(|n| ask(n).into_future())).await
 }
 
-/// The call stays open while the crowd arrives. One who is late all the same finds the answer stored.
-async fn release_later(gate: &Gate) {
+async fn until_waiting(gateways: &[Gateway], count: usize) {
+    let waiting = async |gateway: &Gateway| -> f64 {
+        let metrics = gateway.get("/metrics").await;
+        let gauge = metrics.ok().raw.lines().find_map(|line| line.strip_prefix("askonce_waiting_questions"));
+        gauge.and_then(|it| it.rsplit(' ').next()?.parse().ok()).expect("the gauge of waiting questions")
+    };
+    let all = async || join_all(gateways.iter().map(waiting)).await.iter().sum::<f64>();
+    until(&format!("{count} wait for one answer"), async || all().await == count as f64).await;
+}
+
+/// The call stays open until so many wait for it.
+async fn release_to(waiters: usize, gateways: &[Gateway], gate: &Gate) {
     gate.reached().await;
-    pause(2_500).await;
+    until_waiting(gateways, waiters).await;
     gate.release();
 }
 
@@ -33,7 +43,8 @@ async fn a_crowd_makes_one_call(site: Site) {
         if hangs_up {
             gateways[0].through(door, question).streamed().open().await.read_until("Two").await;
         }
-        let (replies, ()) = join(crowd(&gateways, door, question, CROWD), release_later(&gate)).await;
+        let release = release_to(if hangs_up { CROWD } else { CROWD - 1 }, &gateways, &gate);
+        let (replies, ()) = join(crowd(&gateways, door, question, CROWD), release).await;
         replies.iter().for_each(|reply| _ = reply.ok().says("Two minutes will do."));
         let (calls, joined) =
             (site.provider.call_count() - before, replies.iter().filter(|it| it.tier() == "coalesced"));
@@ -53,7 +64,7 @@ async fn a_killed_leader_is_replaced(site: Site) {
     let others = async {
         gate.reached().await;
         let kill = async {
-            pause(1_500).await;
+            until_waiting(&gateways[1..], CROWD).await;
             gateways[0].process.kill();
         };
         join(crowd(&gateways[1..], Door::Chat, STEEP.first, CROWD), kill).await.0
@@ -116,7 +127,7 @@ async fn a_topic_is_coalesced_and_not_stored(site: Site) {
     gateways[0].put_kb("default", json!({"topics": topics})).await;
     site.provider.push(Behaviour::text("Four tins left.").held(&gate));
     let (replies, ()) =
-        join(crowd(&gateways, Door::Chat, "Is oolong in stock?", 20), release_later(&gate)).await;
+        join(crowd(&gateways, Door::Chat, "Is oolong in stock?", 20), release_to(19, &gateways, &gate)).await;
     replies.iter().for_each(|reply| _ = reply.ok().says("Four tins left."));
     assert_ne!(gateways[0].chat("Is oolong in stock?").await.miss().text(), "Four tins left.");
 
