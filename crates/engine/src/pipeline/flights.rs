@@ -33,7 +33,10 @@ struct News {
 
 /// Holds one entry for each question under way, so the requests in flight bound it.
 #[derive(Default)]
-pub(crate) struct Flights(Board);
+pub(crate) struct Flights {
+    board: Board,
+    waiters: Arc<()>,
+}
 
 #[derive(Clone, Debug)]
 pub(super) enum Landing {
@@ -63,14 +66,24 @@ pub(super) struct Leader {
 pub(super) struct Flight(watch::Receiver<News>);
 
 impl Flights {
+    /// The questions that wait for another's answer, from this instance or another.
+    pub fn waiting(&self) -> usize {
+        Arc::strong_count(&self.waiters) - 1
+    }
+
+    /// Counts one question as waiting for as long as it is held.
+    pub(super) fn waiter(&self) -> Arc<()> {
+        Arc::clone(&self.waiters)
+    }
+
     pub(super) fn board(&self, question: ExactKey, stamp: Stamp) -> Seat {
         let key = (question, stamp.version, stamp.revision);
-        match self.0.lock().entry(key) {
+        match self.board.lock().entry(key) {
             Entry::Occupied(flight) => Seat::Passenger(Flight(flight.get().clone())),
             Entry::Vacant(vacancy) => {
                 let (news, flight) = watch::channel(News::default());
                 vacancy.insert(flight);
-                Seat::Leader(Leader { board: Arc::clone(&self.0), key, news })
+                Seat::Leader(Leader { board: Arc::clone(&self.board), key, news })
             }
         }
     }

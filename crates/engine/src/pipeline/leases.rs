@@ -77,6 +77,7 @@ impl Engine {
             if waits > MOST_WAITS || Instant::now() > given_up {
                 return Turn::Ours(None);
             }
+            let _waiter = self.flights.waiter();
             sleep(POLLED_EVERY).await;
         }
     }

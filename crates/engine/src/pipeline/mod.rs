@@ -91,6 +91,7 @@ impl Engine {
                 }
                 Seat::Passenger(flight) => flight,
             };
+            let _waiter = self.flights.waiter();
             let landing = flight.landing(query.spare.as_ref()).await;
             self.bring_up_to_date(&mut query)?;
             match landing {
