@@ -15,20 +15,15 @@ mod problem;
 mod safeguards;
 mod shop;
 mod sign_in;
+mod table;
 mod view;
 mod visit;
 mod widget;
 
 use askonce_engine::{Caller, Engine};
-use axum::{
-    Router,
-    extract::DefaultBodyLimit,
-    middleware::from_fn,
-    response::Redirect,
-    routing::{any, get, post},
-};
+use axum::{Router, extract::DefaultBodyLimit, middleware::from_fn, response::Redirect, routing::any};
 
-use crate::problem::Problem;
+use crate::{problem::Problem, table::Table};
 
 /// The longest document, percent-encoded.
 const LARGEST_FORM: usize = 8 << 20;
@@ -39,13 +34,27 @@ pub struct Options {
     pub demo_shop: Option<Caller>,
 }
 
+fn table() -> Table {
+    pages::table()
+        .get(sign_in::PATH, sign_in::show)
+        .post(sign_in::PATH, sign_in::submit)
+        .post(sign_in::SIGN_OUT, sign_in::sign_out)
+        .get(look::PATH, look::choose)
+        .get("/console/", home)
+}
+
+async fn home() -> Redirect {
+    Redirect::to(link::HOME)
+}
+
+/// The method and path of every page and form, but for the files and the demo's shop.
+pub fn routes() -> Vec<String> {
+    table().routes
+}
+
 pub fn router(engine: Engine, options: Options) -> Router {
-    let home = async || Redirect::to(link::HOME);
-    pages::routes()
-        .route(sign_in::PATH, get(sign_in::show).post(sign_in::submit))
-        .route(sign_in::SIGN_OUT, post(sign_in::sign_out))
-        .route(look::PATH, get(look::choose))
-        .route("/console/", get(home))
+    table()
+        .router
         .route("/console/{*unknown}", any(async || Problem::NoSuchPage))
         // Signing in again, or changing the language, can lead back to the address of an action.
         .method_not_allowed_fallback(home)

@@ -44,7 +44,7 @@ pub async fn submit(State(engine): State<Engine>, look: Look, request: HeaderMap
 
 pub async fn sign_out(request: HeaderMap, Posted(visit, _): Posted) -> Response {
     if let Some(session) = visit.session
-        && let Err(error) = visit.engine.revoke_token(session).await
+        && let Err(error) = visit.engine.revoke_token(&visit.caller, session).await
     {
         tracing::warn!(%error, "a session's cookie was cleared, but the session could not be revoked");
     }

@@ -88,6 +88,8 @@ pub struct Fence {
     stamp: Stamp,
     /// Purges up to this change are not remembered, so a copy from before it cannot be trusted.
     floor: i64,
+    /// The same for customers' profiles, which are written far more often, and void no answer.
+    customers_floor: i64,
     copies: Marks,
     answers: Marks,
     customers: HashMap<CustomerKey, i64>,
@@ -115,14 +117,15 @@ impl Marks {
 }
 
 impl Fence {
-    /// How many of the latest changes a fence is built from.
+    /// A fence knows so many of the latest changes, and so many before those that are not only to a profile.
     pub const MEMORY: i64 = 512;
 
-    /// `latest` are the last changes up to `stamp`, numbered, oldest first and without gaps.
-    pub fn new(stamp: Stamp, latest: impl IntoIterator<Item = (i64, Change)>) -> Self {
-        let mut fence = Self { stamp, floor: stamp.change, ..Self::default() };
+    /// `latest` are the changes after `floor`, numbered and oldest first. Only changes to profiles may be
+    /// missing, and none of the last [`Self::MEMORY`].
+    pub fn new(stamp: Stamp, floor: i64, latest: impl IntoIterator<Item = (i64, Change)>) -> Self {
+        let customers_floor = floor.max(stamp.change - Self::MEMORY);
+        let mut fence = Self { stamp, floor, customers_floor, ..Self::default() };
         for (number, change) in latest {
-            fence.floor = fence.floor.min(number - 1);
             match change {
                 Change::Purge { questions, intents } => fence.copies.add(number, &questions, &intents),
                 Change::Void { questions, intents } => {
@@ -158,7 +161,7 @@ impl Fence {
 
     /// Whether what was read or made for a customer at `stamp` still holds.
     pub fn admits_customer(&self, stamp: Stamp, customer: CustomerKey) -> bool {
-        stamp.change >= self.floor
+        stamp.change >= self.floor.max(self.customers_floor)
             && self.customers.get(&customer).is_none_or(|&number| number <= stamp.change)
     }
 }
@@ -176,7 +179,12 @@ mod tests {
         let stamp_after =
             |count| changes[..count].iter().fold(Stamp::default(), |stamp, it| it.applied_to(stamp));
         let latest = (1..).zip(changes.iter().cloned()).skip(changes.len() - remembered);
-        Fence::new(stamp_after(changes.len()), latest).admits(stamp_after(copied_after), QUESTION, INTENT)
+        let floor = (changes.len() - remembered) as i64;
+        Fence::new(stamp_after(changes.len()), floor, latest).admits(
+            stamp_after(copied_after),
+            QUESTION,
+            INTENT,
+        )
     }
 
     fn purge(questions: &[QuestionKey], intents: &[IntentId]) -> Change {

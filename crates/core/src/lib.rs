@@ -18,6 +18,7 @@ pub mod money;
 pub mod names;
 pub mod normalise;
 pub mod outcome;
+pub mod patch;
 pub mod privacy;
 pub mod question;
 pub mod refresh;

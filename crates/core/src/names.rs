@@ -109,6 +109,17 @@ pub struct CustomerKey(pub Digest);
 impl KbName {
     /// The knowledge base that always exists.
     pub const DEFAULT: &str = "default";
+    const DELETED: &str = ".deleted";
+
+    /// What the ledger calls the deleted knowledge bases of this name, once another has taken it.
+    pub fn of_predecessors(&self) -> Self {
+        let kept = self.0.chars().take(64 - Self::DELETED.len());
+        Self(kept.chain(Self::DELETED.chars()).collect::<String>().into())
+    }
+
+    pub fn is_of_predecessors(&self) -> bool {
+        self.0.ends_with(Self::DELETED)
+    }
 }
 
 impl Default for KbName {

@@ -74,6 +74,11 @@ pub enum Keeping {
 }
 
 impl Settings {
+    /// Without the prompt, the money and the forms of private details.
+    pub fn for_editors(self) -> Self {
+        Self { instructions: None, budget: SpendingLimits::default(), private_patterns: vec![], ..self }
+    }
+
     pub fn schedule(&self, topic: Option<&Topic>, gateway: Schedule) -> Schedule {
         let of = |own: Option<Span>, topics: fn(&Topic) -> Option<Span>| {
             topic.and_then(topics).or(own).map(|it| it.0)

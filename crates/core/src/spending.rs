@@ -3,7 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::money::{Amount, Money};
+use crate::{
+    money::{Amount, Money},
+    patch::Patch,
+};
 
 /// In the currency of the prices. Days and months are those of the gateway's time zone.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -15,6 +18,38 @@ pub struct SpendingLimits {
     pub daily_hard: Option<Amount>,
     pub monthly_soft: Option<Amount>,
     pub monthly_hard: Option<Amount>,
+}
+
+/// A limit that is left out stays, and one that is null is lifted.
+#[derive(Clone, Copy, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct LimitsChange {
+    daily_soft: Patch<Amount>,
+    daily_hard: Patch<Amount>,
+    monthly_soft: Patch<Amount>,
+    monthly_hard: Patch<Amount>,
+}
+
+impl LimitsChange {
+    pub fn applied_to(self, limits: SpendingLimits) -> SpendingLimits {
+        SpendingLimits {
+            daily_soft: self.daily_soft.or(limits.daily_soft),
+            daily_hard: self.daily_hard.or(limits.daily_hard),
+            monthly_soft: self.monthly_soft.or(limits.monthly_soft),
+            monthly_hard: self.monthly_hard.or(limits.monthly_hard),
+        }
+    }
+}
+
+impl From<SpendingLimits> for LimitsChange {
+    fn from(limits: SpendingLimits) -> Self {
+        Self {
+            daily_soft: Patch::Set(limits.daily_soft),
+            daily_hard: Patch::Set(limits.daily_hard),
+            monthly_soft: Patch::Set(limits.monthly_soft),
+            monthly_hard: Patch::Set(limits.monthly_hard),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,6 +64,8 @@ pub enum Headroom {
     Within,
     PastSoft,
     PastHard,
+    // Only reported: no limit is known to be reached, but calls that have no price are not counted.
+    Unpriced,
 }
 
 impl SpendingLimits {

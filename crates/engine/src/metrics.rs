@@ -157,7 +157,11 @@ impl Engine {
         let budgets = states.kbs.iter().filter_map(|kb| Some((kb, kb.budget.as_ref()?.headroom)));
         let mut budgets =
             budgets.map(|(kb, it): (_, Headroom)| one("kb", kb.name.as_str(), f64::from(it as u8)));
-        gauge("budget_state", "0 within, 1 past the soft limit, 2 past the hard one", &mut budgets);
+        gauge(
+            "budget_state",
+            "0 within, 1 past the soft limit, 2 past the hard one, 3 not known for lack of a price",
+            &mut budgets,
+        );
         let audited = audited.unwrap_or_default();
         let mut shares =
             audited.iter().filter_map(|(kb, rate)| Some(one("kb", kb.as_str(), rate.share()?.into())));
@@ -177,6 +181,11 @@ impl Engine {
             "spooled_calls",
             "Calls that the database does not have yet",
             &mut plain(states.spooled_calls as f64),
+        );
+        gauge(
+            "waiting_questions",
+            "Questions that wait for the answer to the same one",
+            &mut plain(self.flights.waiting() as f64),
         );
 
         let mut text = String::new();

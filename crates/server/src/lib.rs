@@ -17,6 +17,7 @@ mod routes;
 mod sse;
 mod table;
 mod traces;
+mod warnings;
 
 use askonce_engine::Engine;
 

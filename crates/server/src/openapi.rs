@@ -16,6 +16,7 @@ use crate::{
     error::ApiError,
     extract::{By, Path, Query, Upload},
     json::{Created, Json, Optional},
+    warnings::{Lenient, Warned},
 };
 
 pub struct Document {
@@ -39,13 +40,14 @@ impl Default for Document {
 }
 
 impl Document {
+    /// Returns the names that the route takes in its query.
     pub fn add<H: Described<Parts>, Parts>(
         &mut self,
         method: &Method,
         path: &str,
         permission: Option<Permission>,
         summary: &str,
-    ) {
+    ) -> Vec<String> {
         let (path, method) = (path.replace('*', ""), method.as_str().to_lowercase());
         let names = path.split('/').filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}'));
         let in_path = |name| json!({"name": name, "in": "path", "required": true, "schema": {"type": "string", "minLength": 1}});
@@ -56,9 +58,13 @@ impl Document {
         };
         H::describe(&mut operation);
         let Operation { mut entry, parameters, .. } = operation;
+        let in_query = parameters.iter().filter(|parameter| parameter["in"] == "query");
+        let in_query =
+            in_query.filter_map(|parameter| Some(parameter["name"].as_str()?.to_owned())).collect();
         entry["parameters"] = parameters.into();
         entry["security"] = if permission.is_some() { json!([{"key": []}]) } else { json!([]) };
         self.paths[path][method] = entry;
+        in_query
     }
 
     pub fn finish(mut self) -> Value {
@@ -150,6 +156,12 @@ impl<T: JsonSchema> Input for Json<T> {
     }
 }
 
+impl<T: JsonSchema> Input for Lenient<T> {
+    fn describe(operation: &mut Operation) {
+        <Json<T> as Input>::describe(operation);
+    }
+}
+
 impl<T: JsonSchema> Input for Optional<T> {
     fn describe(operation: &mut Operation) {
         operation.entry["requestBody"] = json!({"content": operation.content::<T>()});
@@ -181,6 +193,13 @@ impl<T: JsonSchema> Output for Created<T> {
     fn describe(operation: &mut Operation) {
         let content = operation.content::<T>();
         operation.answers("201", content);
+    }
+}
+
+impl<T: JsonSchema, const STATUS: u16> Output for Warned<T, STATUS> {
+    fn describe(operation: &mut Operation) {
+        let content = operation.content::<Warned<T>>();
+        operation.answers(&STATUS.to_string(), content);
     }
 }
 

@@ -17,7 +17,11 @@ use crate::{
     entrance::Arrival,
     error::ApiError,
     openapi::{Described, Document},
+    warnings,
 };
+
+/// Another name for `tz`, which the document does not list.
+const TZ_ALIAS: &str = "time_zone";
 
 #[derive(Default)]
 pub struct Table {
@@ -40,13 +44,23 @@ impl Table {
     {
         let (method, path) = route.split_once(' ').expect("a route has a method and a path");
         let method: Method = method.parse().expect("a route's method is one");
-        self.document.add::<H, Parts>(&method, path, permission, summary);
-        let names_kb = path.contains("{kb}");
+        let in_query: Arc<[String]> =
+            self.document.add::<H, Parts>(&method, path, permission, summary).into();
+        let (names_kb, is_admin) = (path.contains("{kb}"), path.starts_with("/admin/"));
         let guarded = move |State(gateway): Shared, mut request: Request| async move {
-            match admit(&mut request, permission, names_kb).await {
-                Ok(()) => handler.call(request, gateway).await,
-                Err(refusal) => refusal.into_response(),
+            if let Err(refusal) = admit(&mut request, permission, names_kb).await {
+                return refusal.into_response();
             }
+            let query = request.uri().query().filter(|_| is_admin).unwrap_or_default();
+            let names = url::form_urlencoded::parse(query.as_bytes()).map(|(name, _)| name);
+            let unknown =
+                names.filter(|name| !in_query.iter().any(|known| known == name) && name != TZ_ALIAS);
+            let ignored = warnings::not_understood("parameter", unknown);
+            let mut response = handler.call(request, gateway).await;
+            if response.status().is_success() {
+                warnings::attach(&mut response, &ignored);
+            }
+            response
         };
         let method = MethodFilter::try_from(method).expect("a route's method is a usual one");
         Self { router: self.router.route(path, on(method, guarded)), ..self }

@@ -1,7 +1,7 @@
 //! What holds for the whole gateway: keys, revoked tokens and forced states. Every instance keeps all of it.
 
 use askonce_core::{
-    access::Grant,
+    access::{Grant, GrantChange},
     ids::{KeyId, TokenId},
     names::Actor,
     time::Moment,
@@ -9,10 +9,10 @@ use askonce_core::{
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
-    Database, Result, Tick,
+    Account, Database, Result, Tick,
     changes::announce,
     now,
-    sql::{Json, Statement, sql},
+    sql::{Json, Link, Statement, sql},
 };
 
 #[derive(Clone, Debug)]
@@ -52,17 +52,27 @@ impl Database {
         })
     }
 
-    /// `None` if the name is taken.
+    /// `None` if the name is taken. What a revoked key of that name has spent is not held against this one.
     pub async fn add_key(&self, key: &StoredKey) -> Result<Option<Tick>> {
         let insert = "INSERT INTO api_keys (id, name, hash, rights, made_ms) VALUES ($1, $2, $3, $4, $5)
                       ON CONFLICT DO NOTHING";
-        self.change_controls(sql!(insert, key.id, &key.name, key.hash.as_slice(), Json(&key.grant), key.made))
-            .await
+        let insert = sql!(insert, key.id, &key.name, key.hash.as_slice(), Json(&key.grant), key.made);
+        let mut transaction = self.edit_controls().await?;
+        if transaction.run(insert).await? == 0 {
+            return Ok(None);
+        }
+        transaction.reset_spend(&Account::Key(key.name.clone())).await?;
+        announce(transaction).await.map(Some)
     }
 
     /// `None` if there is no such key.
-    pub async fn save_grant(&self, name: &Actor, grant: &Grant) -> Result<Option<Tick>> {
-        self.change_controls(sql!("UPDATE api_keys SET rights = $2 WHERE name = $1", name, Json(grant))).await
+    pub async fn change_grant(&self, name: &Actor, change: GrantChange) -> Result<Option<Tick>> {
+        let mut transaction = self.edit_controls().await?;
+        let select = sql!("SELECT rights FROM api_keys WHERE name = $1", name);
+        let Some(Json(grant)) = transaction.first(select).await? else { return Ok(None) };
+        let grant = Json(change.applied_to(grant));
+        transaction.run(sql!("UPDATE api_keys SET rights = $2 WHERE name = $1", name, grant)).await?;
+        announce(transaction).await.map(Some)
     }
 
     /// `None` if there is no such key.
@@ -70,10 +80,18 @@ impl Database {
         self.change_controls(sql!("DELETE FROM api_keys WHERE name = $1", name)).await
     }
 
-    pub async fn revoke_token(&self, token: TokenId, expires: Moment) -> Result<Option<Tick>> {
-        let insert = "INSERT INTO revoked_tokens (id, expires_ms) VALUES ($1, $2)
-                      ON CONFLICT (id) DO UPDATE SET expires_ms = $2";
-        self.change_controls(sql!(insert, token, expires)).await
+    /// `None` if the key `by` has `most` other revocations in force.
+    pub async fn revoke_token(
+        &self,
+        token: TokenId,
+        expires: Moment,
+        by: KeyId,
+        most: u32,
+    ) -> Result<Option<Tick>> {
+        let insert = "INSERT INTO revoked_tokens (id, expires_ms, key_id) SELECT $1, $2, $3
+                      WHERE (SELECT count(*) FROM revoked_tokens WHERE key_id = $3 AND id <> $1 AND expires_ms > $4) < $5
+                      ON CONFLICT (id) DO UPDATE SET expires_ms = $2, key_id = $3";
+        self.change_controls(sql!(insert, token, expires, by, now(), most)).await
     }
 
     pub async fn force(
@@ -90,11 +108,17 @@ impl Database {
     }
 
     async fn change_controls(&self, statement: Statement) -> Result<Option<Tick>> {
-        let mut transaction = self.writer().begin().await?;
+        let mut transaction = self.edit_controls().await?;
         if transaction.run(statement).await? == 0 {
             return Ok(None);
         }
-        transaction.run(sql!("UPDATE fleet SET controls = tick + 1")).await?;
         announce(transaction).await.map(Some)
+    }
+
+    /// Holds the one lock under which controls change, so that no change is made from a stale reading.
+    async fn edit_controls(&self) -> Result<Link<'static>> {
+        let mut transaction = self.writer().begin().await?;
+        transaction.run(sql!("UPDATE fleet SET controls = tick + 1")).await?;
+        Ok(transaction)
     }
 }

@@ -8,13 +8,28 @@ use serde_json::{Map, Value};
 
 use crate::{
     Database, Edit, Result,
-    sql::{Json, sql},
+    sql::{BATCH_ROWS, Json, row, sql},
 };
 
 impl Database {
     pub async fn profile(&self, kb: KbId, customer: CustomerKey) -> Result<Option<Map<String, Value>>> {
         let select = sql!("SELECT profile FROM customers WHERE kb_id = $1 AND customer = $2", kb, customer);
         Ok(self.reader().first(select).await?.map(|Json(profile)| profile))
+    }
+
+    /// Those of `intents` that are kept for no single customer, in order of their ids.
+    pub async fn shared_intents(&self, intents: &[IntentId]) -> Result<Vec<IntentId>> {
+        let mut shared = vec![];
+        for batch in intents.chunks(BATCH_ROWS) {
+            let select = sql!("SELECT id FROM intents WHERE customer IS NULL AND id IN (");
+            shared.extend(
+                self.reader()
+                    .all::<IntentId>(select.with_rows(batch.iter().map(|&id| row![id]), ")"))
+                    .await?,
+            );
+        }
+        shared.sort_unstable();
+        Ok(shared)
     }
 }
 

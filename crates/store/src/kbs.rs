@@ -5,7 +5,7 @@ use askonce_core::{fence::Stamp, ids::KbId, names::KbName, settings::Settings};
 use crate::{
     Database, Edit, Result, Tick,
     changes::announce,
-    random_id,
+    now, random_id,
     sql::{FromRow, Json, Row, sql},
 };
 
@@ -39,14 +39,18 @@ impl Database {
         self.control().all(sql!("SELECT id, name, settings, version, revision, last_change FROM kbs")).await
     }
 
-    /// `None` if the name is taken.
+    /// `None` if the name is taken. It inherits nothing from a deleted one of that name.
     pub async fn create_kb(&self, name: &KbName, settings: &Settings) -> Result<Option<Tick>> {
-        let insert = "INSERT INTO kbs (id, name, settings, version, revision, last_change)
-                      VALUES ($1, $2, $3, 1, 0, 0) ON CONFLICT DO NOTHING";
+        let insert = "INSERT INTO kbs (id, name, settings, version, revision, last_change, made_ms)
+                      VALUES ($1, $2, $3, 1, 0, 0, $4) ON CONFLICT DO NOTHING";
         let mut transaction = self.writer().begin().await?;
-        if transaction.run(sql!(insert, random_id(), name, Json(settings))).await? == 0 {
+        if transaction.run(sql!(insert, random_id(), name, Json(settings), now())).await? == 0 {
             return Ok(None);
         }
+        transaction.set_usage_aside(name).await?;
+        transaction.run(sql!("UPDATE fleet SET controls = tick + 1")).await?;
+        let target = Json(serde_json::json!({"kb": name}));
+        transaction.run(sql!("DELETE FROM forced_states WHERE target = $1", target)).await?;
         announce(transaction).await.map(Some)
     }
 
@@ -72,9 +76,13 @@ impl Database {
 }
 
 impl Edit {
-    /// Returns whether they differ from the stored ones.
-    pub async fn save_settings(&mut self, settings: &Settings) -> Result<bool> {
-        let update = "UPDATE kbs SET settings = $2 WHERE id = $1 AND settings <> $2";
-        Ok(self.transaction.run(sql!(update, self.kb, Json(settings))).await? > 0)
+    /// Returns the earlier ones.
+    pub async fn save_settings(&mut self, settings: &Settings) -> Result<Settings> {
+        let Json(earlier) =
+            self.transaction.one(sql!("SELECT settings FROM kbs WHERE id = $1", self.kb)).await?;
+        self.transaction
+            .run(sql!("UPDATE kbs SET settings = $2 WHERE id = $1", self.kb, Json(settings)))
+            .await?;
+        Ok(earlier)
     }
 }

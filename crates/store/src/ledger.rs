@@ -15,8 +15,13 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Database, Result,
     reports::{MINUTE, QUARTER_HOUR, SUMMED, sums_of_calls},
-    sql::{BATCH_ROWS, Value, row, sql},
+    sql::{BATCH_ROWS, Link, Value, row, sql},
 };
+
+/// The keys of `usage_rollups` and `hit_counts`, and the latter's sums.
+const CALL_GROUP: &str = "at_ms, kb, key_name, model, purpose";
+const HIT_GROUP: &str = "at_ms, kb, key_name, model, tier";
+const HIT_SUMS: [&str; 4] = ["hits", "curated_hits", "avoided", "micros"];
 
 /// Also a line of the spool, as JSON: a new field needs a default.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -111,22 +116,22 @@ impl Database {
             "INSERT INTO llm_usage (id, at_ms, kb, key_name, request_id, purpose, asked_model, model,
             input_tokens, cached_input_tokens, output_tokens, reasoning_tokens, estimated, input_price,
             cached_input_price, output_price, cost, latency_ms, outcome)";
-        const GROUP: &str = "at_ms, kb, key_name, model, purpose";
         for batch in calls.chunks(BATCH_ROWS) {
             let mut transaction = self.writer().begin().await?;
+            let batch = transaction.attributed(batch).await?;
             let insert =
                 sql!(INSERT).with_rows(batch.iter().map(Call::row), " ON CONFLICT DO NOTHING RETURNING id");
             let new: Vec<CallId> = transaction.all(insert).await?;
 
             let roll_up = format!(
-                "INSERT INTO usage_rollups ({GROUP}, {}) SELECT at_ms - at_ms % {QUARTER_HOUR}, kb, key_name, model,
+                "INSERT INTO usage_rollups ({CALL_GROUP}, {}) SELECT at_ms - at_ms % {QUARTER_HOUR}, kb, key_name, model,
                  purpose, {} FROM llm_usage WHERE id IN (",
                 SUMMED.join(", "),
                 sums_of_calls(),
             );
             let tail = format!(
                 ") GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 2, 3, 4, 5{}",
-                adding("usage_rollups", GROUP, &SUMMED)
+                adding("usage_rollups", CALL_GROUP, &SUMMED)
             );
             transaction.run_rows(&roll_up, new.iter().map(|&id| row![id]).collect(), &tail).await?;
 
@@ -157,7 +162,6 @@ impl Database {
 
     /// Adds to the roll-up of the minute that `at` lies in.
     pub async fn count_hits(&self, at: Moment, mut counts: Vec<(HitGroup, HitCount)>) -> Result<()> {
-        const GROUP: &str = "at_ms, kb, key_name, model, tier";
         counts.sort_by_cached_key(|(it, _)| {
             (it.kb.clone(), it.actor.clone(), it.model.clone(), it.tier.word())
         });
@@ -175,11 +179,54 @@ impl Database {
                 micros
             ]
         });
-        let columns = ["hits", "curated_hits", "avoided", "micros"];
-        let insert = format!("INSERT INTO hit_counts ({GROUP}, {})", columns.join(", "));
+        let insert = format!("INSERT INTO hit_counts ({HIT_GROUP}, {})", HIT_SUMS.join(", "));
         self.writer()
-            .run_rows(&insert, rows.collect(), &adding("hit_counts", GROUP, &columns))
+            .run_rows(&insert, rows.collect(), &adding("hit_counts", HIT_GROUP, &HIT_SUMS))
             .await
             .map(drop)
+    }
+}
+
+impl Link<'_> {
+    /// A call can be written long after it began, when its knowledge base's name has gone to another.
+    async fn attributed(&mut self, calls: &[Call]) -> Result<Vec<Call>> {
+        let first = calls.iter().map(|call| call.at).min().unwrap_or(Moment::NEVER);
+        let newer: Vec<(KbName, Moment)> =
+            self.all(sql!("SELECT name, made_ms FROM kbs WHERE made_ms > $1", first)).await?;
+        let mut calls = calls.to_vec();
+        for call in &mut calls {
+            if newer.iter().any(|(name, made)| *name == call.kb && call.at < *made) {
+                call.kb = call.kb.of_predecessors();
+            }
+        }
+        Ok(calls)
+    }
+
+    /// Clears a name for a new knowledge base. All that was counted under it stays in the totals.
+    pub(crate) async fn set_usage_aside(&mut self, name: &KbName) -> Result<()> {
+        let aside = name.of_predecessors();
+        // Every call has a row there, so a name that is new spares a pass over all calls.
+        if self.reset_spend(&Account::Kb(name.clone())).await? {
+            self.run(sql!("UPDATE llm_usage SET kb = $2 WHERE kb = $1", name, &aside)).await?;
+        }
+        for (table, group, sums) in
+            [("usage_rollups", CALL_GROUP, &SUMMED[..]), ("hit_counts", HIT_GROUP, &HIT_SUMS)]
+        {
+            let (renamed, listed, add) =
+                (group.replace("kb", "$2"), sums.join(", "), adding(table, group, sums));
+            let copy = format!(
+                "INSERT INTO {table} ({group}, {listed}) SELECT {renamed}, {listed} FROM {table} WHERE kb = $1{add}"
+            );
+            if self.run(sql!(copy, name, &aside)).await? > 0 {
+                self.run(sql!(format!("DELETE FROM {table} WHERE kb = $1"), name)).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Starts a budget's count again, which no report reads. Returns whether there was one.
+    pub(crate) async fn reset_spend(&mut self, account: &Account) -> Result<bool> {
+        Ok(self.run(sql!("DELETE FROM daily_spend WHERE account = $1", account.to_string().as_str())).await?
+            > 0)
     }
 }

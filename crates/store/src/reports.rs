@@ -98,6 +98,12 @@ pub(crate) fn sums_of_calls() -> String {
 }
 
 impl Database {
+    /// The models that have answered a knowledge base's calls at no known price.
+    pub async fn unpriced_models(&self, kb: &KbName, since: Moment) -> Result<Vec<String>> {
+        let select = "SELECT DISTINCT model FROM usage_rollups WHERE at_ms >= $2 AND kb = $1 AND unpriced_calls > failed_calls";
+        self.reader().all(sql!(select, kb, since)).await
+    }
+
     pub async fn usage(&self, filter: &UsageFilter) -> Result<Vec<UsageSlice>> {
         let at =
             if filter.by_time { format!("at_ms - at_ms % {QUARTER_HOUR}") } else { "at_ms * 0".to_owned() };

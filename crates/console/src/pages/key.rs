@@ -1,12 +1,11 @@
 //! Making a key, and changing what one may do.
 
-use std::collections::BTreeSet;
-
 use askonce_core::{
-    access::{Grant, Permission, Role},
+    access::{Expiry, Grant, Permission, Role},
+    conditions::LocalTime,
     names::{Actor, KbName},
 };
-use askonce_engine::{Error, MadeKey, NewKey};
+use askonce_engine::{MadeKey, NewKey, Time};
 use axum::response::Response;
 use maud::html;
 
@@ -23,21 +22,25 @@ pub async fn show(visit: Visit) -> Result {
     visit.require(Permission::Administer)?;
     let name: Option<Actor> = visit.query.optional("name")?;
     let grant = match &name {
-        Some(name) => {
-            visit.engine.keys().into_iter().find(|key| key.name == *name).ok_or(Error::NotFound("key"))?.grant
-        }
-        None => Grant { role: Role::Server, ..Grant::everything() },
+        Some(name) => visit.engine.key(name)?.grant,
+        None => Grant { role: Role::Server, kbs: Some(vec![]), ..Grant::everything() },
     };
-    Ok(page(&visit, name.as_ref(), &to_fields(grant), None))
+    Ok(page(&visit, name.as_ref(), &to_fields(&visit, grant), None))
 }
 
 pub async fn save(Posted(visit, fields): Posted) -> Result {
     visit.require(Permission::Administer)?;
     let name: Option<Actor> = visit.query.optional("name")?;
     let saved = async {
-        let grant = from_fields(&fields)?;
+        let grant = from_fields(&visit, &fields)?;
+        let earlier = name.as_ref().map(|name| visit.engine.key(name)).transpose()?;
+        // A key whose knowledge bases were all deleted may stay as it is.
+        if grant.kbs.as_ref().is_some_and(Vec::is_empty) && earlier.is_none_or(|it| it.grant.kbs != grant.kbs)
+        {
+            return Err(Problem::input("kbs", which_kbs(&visit)));
+        }
         if let Some(name) = name.clone() {
-            visit.engine.change_key(name, grant).await?;
+            visit.engine.change_key(name, grant.into()).await?;
             return Ok(visit.link(paths::KEYS).after(Notice::Saved));
         }
         let name = fields.text("name").trim().parse().map_err(|fault| Problem::input("name", fault))?;
@@ -46,23 +49,40 @@ pub async fn save(Posted(visit, fields): Posted) -> Result {
     Ok(saved.await.unwrap_or_else(|problem| page(&visit, name.as_ref(), &fields, Some(&problem))))
 }
 
-fn to_fields(grant: Grant) -> Fields {
-    let Grant { role, kbs, requests_per_minute, misses_per_minute, budget } = grant;
-    let fields = kbs.into_iter().flatten().fold(Fields::default(), |fields, kb| fields.with("kbs", kb));
+fn which_kbs(visit: &Visit) -> &'static str {
+    visit.t(
+        "Tick either “All knowledge bases” or those that the key is for.",
+        "请勾选“全部知识库”，或只勾选该密钥适用的知识库。",
+    )
+}
+
+fn to_fields(visit: &Visit, grant: Grant) -> Fields {
+    let Grant { role, kbs, requests_per_minute, misses_per_minute, budget, expires_at } = grant;
+    let local = |Expiry(at)| at.to_zoned_datetime(visit.engine.zone().clone()).strftime("%F %T").to_string();
+    let fields = Fields::default()
+        .with_some("all_kbs", kbs.is_none().then_some(true))
+        .with_some("expires_at", expires_at.map(local));
+    let fields = kbs.into_iter().flatten().fold(fields, |fields, kb| fields.with("kbs", kb));
     spending::fill(fields, budget)
         .with("role", serialized(&role))
         .with_some("requests_per_minute", requests_per_minute)
         .with_some("misses_per_minute", misses_per_minute)
 }
 
-fn from_fields(fields: &Fields) -> Result<Grant> {
+fn from_fields(visit: &Visit, fields: &Fields) -> Result<Grant> {
     let kbs: Result<Vec<KbName>, _> = fields.all("kbs").map(str::parse).collect();
+    let (kbs, is_for_all) = (kbs.map_err(|fault| Problem::input("kbs", fault))?, fields.has("all_kbs"));
+    if is_for_all && !kbs.is_empty() {
+        return Err(Problem::input("kbs", which_kbs(visit)));
+    }
+    let expiry = |local: LocalTime| Expiry(Time::from(local.start(visit.engine.zone())).0);
     Ok(Grant {
         role: fields.deserialized("role")?,
-        kbs: Some(kbs.map_err(|fault| Problem::input("kbs", fault))?).filter(|kbs| !kbs.is_empty()),
+        kbs: (!is_for_all).then_some(kbs),
         requests_per_minute: fields.optional("requests_per_minute")?,
         misses_per_minute: fields.optional("misses_per_minute")?,
         budget: spending::read(fields)?,
+        expires_at: fields.optional("expires_at")?.map(expiry),
     })
 }
 
@@ -89,9 +109,7 @@ fn page(visit: &Visit, name: Option<&Actor>, values: &Fields, problem: Option<&P
         (Role::ReadOnly, t("Reads content and reports.", "查看内容和报表。")),
         (Role::Admin, t("Does everything.", "拥有全部权限。")),
     ];
-    // With those that were deleted, or saving would free the key from its binding.
-    let existing = visit.engine.kbs(&visit.caller);
-    let kbs: BTreeSet<&str> = existing.iter().map(|kb| kb.name.as_str()).chain(values.all("kbs")).collect();
+    let kbs = visit.engine.kbs(&visit.caller);
     let title = name.map_or(t("New key", "新建密钥"), Actor::as_str);
     let lead = t("What it may do, where, and how much.", "它能做什么、用于哪些知识库、限额多少。");
     Screen::new(visit, Section::Keys, lead).titled(title).problem(problem).show(html! {
@@ -108,9 +126,12 @@ fn page(visit: &Visit, name: Option<&Actor>, values: &Fields, problem: Option<&P
                     }
                     fieldset.choices {
                         legend { (t("Knowledge bases", "知识库")) }
-                        @for kb in kbs { (form.field("kbs", kb).option("checkbox", kb)) }
-                        small { (t("With none ticked, it is for all, and for those made later.", "不勾选则适用于全部知识库，包括以后新建的。")) }
+                        (form.field("all_kbs", t("All knowledge bases", "全部知识库")).hint(t("Also those made later.", "包括以后新建的。")).checkbox())
+                        @for kb in &kbs { (form.field("kbs", kb.name.as_str()).option("checkbox", kb.name.as_str())) }
                     }
+                    (form.field("expires_at", t("Expires", "到期时间")).example("2030-01-31 18:00")
+                        .hint(t("In the gateway's time zone. Its tokens and sessions end with it. Empty for never.",
+                                "按网关的时区计算，它签发的令牌和会话同时失效。留空则永不过期。")).text())
                 }
                 .card.stack {
                     h2 { (t("Limits", "限额")) }

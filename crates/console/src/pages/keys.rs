@@ -36,7 +36,11 @@ pub async fn revoke(Posted(visit, fields): Posted) -> Result {
 }
 
 fn row(visit: &Visit, KeySummary { name, grant, created_at }: &KeySummary) -> Markup {
-    let kbs = grant.kbs.as_ref().map(|kbs| kbs.iter().map(|kb| kb.as_str()).collect::<Vec<_>>().join(", "));
+    let kbs = match &grant.kbs {
+        None => visit.t("All knowledge bases", "全部知识库").into(),
+        Some(kbs) if kbs.is_empty() => visit.t("No knowledge base", "无知识库").into(),
+        Some(kbs) => kbs.iter().map(|kb| kb.as_str()).collect::<Vec<_>>().join(", "),
+    };
     let question = visit.t(
         format!("Revoke “{name}”? Whatever uses it stops working at once."),
         format!("吊销“{name}”？使用它的应用和会话将立即失效。"),
@@ -45,9 +49,14 @@ fn row(visit: &Visit, KeySummary { name, grant, created_at }: &KeySummary) -> Ma
         li {
             div {
                 a.title href=(visit.link(paths::KEY).with("name", name)) { (name) }
-                p.muted { (kbs.as_deref().unwrap_or(visit.t("All knowledge bases", "全部知识库"))) " · " (moment(visit, created_at.0)) }
+                p.muted { (kbs) " · " (moment(visit, created_at.0)) }
             }
             .tags {
+                @match grant.expires_at {
+                    Some(expiry) if expiry.0 <= jiff::Timestamp::now() => (badge(Tone::Bad, visit.t("Expired", "已过期"))),
+                    Some(expiry) => small { (visit.t("Expires ", "到期时间 ")) (moment(visit, expiry.0)) },
+                    None => {},
+                }
                 (badge(Tone::Plain, grant.role.name(visit.look.language)))
                 (Action::new(visit, paths::REVOKE_KEY).with("name", name).confirm(question).button("danger", visit.t("Revoke", "吊销")))
             }

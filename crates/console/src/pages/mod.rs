@@ -10,11 +10,7 @@ mod playground;
 mod review;
 mod settings;
 
-use askonce_engine::Engine;
-use axum::{
-    Router,
-    routing::{get, post},
-};
+use axum::handler::Handler;
 
 use self::{
     knowledge::{document, document_import, documents, faq, faq_import, faqs, history},
@@ -22,44 +18,49 @@ use self::{
     review::{findings, generated, intent, make_faq, unanswered},
     settings::lifecycle,
 };
-use crate::{link::HOME, posted::Upload};
+use crate::{link::HOME, posted::Upload, table::Table};
 
-pub fn routes() -> Router<Engine> {
-    Router::new()
-        .route(HOME, get(overview::show))
-        .route(PLAYGROUND, get(playground::show).post(playground::ask))
-        .route(MARK_WRONG, post(playground::mark_wrong))
-        .route(FAQS, get(faqs::list))
-        .route(EXPORT_FAQS, get(faqs::export))
-        .route(FAQ, get(faq::show).post(faq::save))
-        .route(DELETE_FAQ, post(faq::delete))
-        .route(IMPORT_FAQS, get(faq_import::show).post(faq_import::submit).layer(Upload::LIMIT))
-        .route(IMPORT_PROGRESS, get(faq_import::progress))
-        .route(DOCUMENTS, get(documents::list))
-        .route(EXPORT_DOCUMENT, get(documents::export))
-        .route(DOCUMENT, get(document::show).post(document::save))
-        .route(DELETE_DOCUMENT, post(document::delete))
-        .route(
-            IMPORT_DOCUMENTS,
-            get(document_import::show).post(document_import::submit).layer(Upload::LIMIT),
-        )
-        .route(HISTORY, get(history::list))
-        .route(BUMP, post(history::bump))
-        .route(RESTORE, post(history::restore))
-        .route(UNANSWERED, get(unanswered::list))
-        .route(DISMISS, post(unanswered::dismiss))
-        .route(GENERATED, get(generated::list))
-        .route(VOID, post(generated::void))
-        .route(FINDINGS, get(findings::list))
-        .route(INTENT, get(intent::show))
-        .route(UNLEARN, post(intent::unlearn))
-        .route(MAKE_FAQ, post(make_faq::save))
-        .route(COSTS, get(costs::show))
-        .route(COSTS_CSV, get(costs::csv))
-        .route(KEYS, get(keys::list))
-        .route(REVOKE_KEY, post(keys::revoke))
-        .route(KEY, get(key::show).post(key::save))
-        .route(SETTINGS, get(settings::show).post(settings::save))
-        .route(NEW_KB, get(lifecycle::show_new).post(lifecycle::create))
-        .route(DELETE_KB, post(lifecycle::delete))
+pub fn table() -> Table {
+    Table::default()
+        .get(HOME, overview::show)
+        .get(PLAYGROUND, playground::show)
+        .post(PLAYGROUND, playground::ask)
+        .post(MARK_WRONG, playground::mark_wrong)
+        .get(FAQS, faqs::list)
+        .get(EXPORT_FAQS, faqs::export)
+        .get(FAQ, faq::show)
+        .post(FAQ, faq::save)
+        .post(DELETE_FAQ, faq::delete)
+        .get(IMPORT_FAQS, faq_import::show)
+        .post(IMPORT_FAQS, faq_import::submit.layer(Upload::LIMIT))
+        .get(IMPORT_PROGRESS, faq_import::progress)
+        .get(DOCUMENTS, documents::list)
+        .get(EXPORT_DOCUMENT, documents::export)
+        .get(DOCUMENT, document::show)
+        .post(DOCUMENT, document::save)
+        .post(DELETE_DOCUMENT, document::delete)
+        .get(IMPORT_DOCUMENTS, document_import::show)
+        .post(IMPORT_DOCUMENTS, document_import::submit.layer(Upload::LIMIT))
+        .get(HISTORY, history::list)
+        .post(BUMP, history::bump)
+        .post(RESTORE, history::restore)
+        .get(UNANSWERED, unanswered::list)
+        .post(DISMISS, unanswered::dismiss)
+        .get(GENERATED, generated::list)
+        .post(VOID, generated::void)
+        .get(FINDINGS, findings::list)
+        .get(INTENT, intent::show)
+        .post(UNLEARN, intent::unlearn)
+        .post(MAKE_FAQ, make_faq::save)
+        .get(COSTS, costs::show)
+        .get(COSTS_CSV, costs::csv)
+        .get(KEYS, keys::list)
+        .post(REVOKE_KEY, keys::revoke)
+        .get(KEY, key::show)
+        .post(KEY, key::save)
+        .get(SETTINGS, settings::show)
+        .post(SETTINGS, settings::save)
+        .get(NEW_KB, lifecycle::show_new)
+        .post(NEW_KB, lifecycle::create)
+        .post(DELETE_KB, lifecycle::delete)
 }

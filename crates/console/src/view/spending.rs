@@ -3,7 +3,7 @@
 use askonce_core::spending::SpendingLimits;
 use maud::{Markup, html};
 
-use super::Form;
+use super::{Form, Icon};
 use crate::{
     Result,
     fields::{Fields, serialized},
@@ -30,7 +30,15 @@ pub fn read(fields: &Fields) -> Result<SpendingLimits> {
 pub fn controls(form: Form) -> Markup {
     let t = |english, chinese| form.visit.t(english, chinese);
     let limit = |name, label| form.field(name, label).example(t("None", "不限")).text();
+    let unpriced = form.visit.engine.unpriced_models();
     html! {
+        @if !unpriced.is_empty() {
+            .alert.wary {
+                (Icon::Warning)
+                (t("Limits cannot count or stop calls to a model with no price: ", "限额无法统计或阻止对未设置价格的模型的调用："))
+                (unpriced.join(", "))
+            }
+        }
         .columns {
             (limit("daily_soft", t("Soft limit a day", "每日软限额")))
             (limit("daily_hard", t("Hard limit a day", "每日硬限额")))

@@ -7,9 +7,10 @@ use std::{
 
 use arc_swap::{ArcSwap, ArcSwapOption};
 use askonce_core::{
-    access::Grant,
+    access::{Grant, GrantChange},
     ids::{KeyId, TokenId},
-    names::Actor,
+    names::{Actor, KbName},
+    patch::Patch,
 };
 use askonce_store::{Database, StoreError, StoredKey, now, random_id};
 use base64::{Engine as _, engine::general_purpose::URL_SAFE_NO_PAD};
@@ -92,10 +93,6 @@ impl Keys {
         if id == UNLISTED { self.admin.load_full() } else { self.listed.load().by_id.get(&id).cloned() }
     }
 
-    pub(super) fn revoked(&self) -> usize {
-        self.listed.load().revoked.len()
-    }
-
     pub(super) fn is_revoked(&self, token: TokenId) -> bool {
         self.listed.load().revoked.contains(&token)
     }
@@ -126,7 +123,7 @@ impl Engine {
         let hash = blake3::hash(bearer.as_bytes());
         let admin = self.keys.admin.load().as_ref().filter(|admin| admin.hash == hash).cloned();
         match admin.or_else(|| self.keys.listed.load().by_hash.get(&hash).cloned()) {
-            Some(key) => Some(Caller { key, visitor: None }),
+            Some(key) => (now() < key.grant.end()).then_some(Caller { key, visitor: None }),
             None => self.visitor(bearer),
         }
     }
@@ -156,7 +153,7 @@ impl Engine {
         if self.keys.listed.load().by_id.len() >= MOST_KEYS {
             return Err(Error::Conflict(format!("there are {MOST_KEYS} keys already")));
         }
-        self.check_grant(&grant)?;
+        self.check_kbs(grant.kbs.as_deref())?;
         let (key, made) = (new_secret(), now());
         let hash = blake3::hash(key.as_bytes()).as_bytes().to_vec();
         let stored =
@@ -167,11 +164,20 @@ impl Engine {
         Ok(MadeKey { key, summary: KeySummary { name, grant, created_at: made.into() } })
     }
 
-    pub async fn change_key(&self, name: Actor, grant: Grant) -> Result<KeySummary> {
-        self.check_grant(&grant)?;
+    pub fn key(&self, name: &Actor) -> Result<KeySummary> {
+        self.keys().into_iter().find(|key| key.name == *name).ok_or(Error::NotFound("key"))
+    }
+
+    pub async fn change_key(&self, name: Actor, change: GrantChange) -> Result<KeySummary> {
+        // A key whose knowledge bases were all deleted may stay as it is.
+        if let Patch::Set(kbs) = &change.kbs
+            && *kbs != self.key(&name)?.grant.kbs
+        {
+            self.check_kbs(kbs.as_deref())?;
+        }
         let changed = name.clone();
-        self.change_controls(|engine| async move { engine.db.save_grant(&changed, &grant).await }).await?;
-        self.keys().into_iter().find(|key| key.name == name).ok_or(Error::NotFound("key"))
+        self.change_controls(|engine| async move { engine.db.change_grant(&changed, change).await }).await?;
+        self.key(&name)
     }
 
     /// The tokens and sessions that it made end with it.
@@ -180,10 +186,10 @@ impl Engine {
         existed.then_some(()).ok_or(Error::NotFound("key"))
     }
 
-    fn check_grant(&self, grant: &Grant) -> Result<()> {
-        if grant.kbs.as_ref().is_some_and(Vec::is_empty) {
+    fn check_kbs(&self, kbs: Option<&[KbName]>) -> Result<()> {
+        if kbs.is_some_and(<[_]>::is_empty) {
             return Err(Error::invalid("kbs", "`kbs` must name a knowledge base, or be null for all"));
         }
-        grant.kbs.iter().flatten().try_for_each(|kb| self.fleet.kb(kb).map(drop))
+        kbs.into_iter().flatten().try_for_each(|kb| self.fleet.kb(kb).map(drop))
     }
 }

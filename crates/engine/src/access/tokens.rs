@@ -21,8 +21,8 @@ const USUAL_LIFE: Duration = Duration::from_secs(3600);
 const LONGEST_LIFE: Duration = Duration::from_secs(24 * 3600);
 const SESSION_LIFE: Duration = Duration::from_secs(12 * 3600);
 const LARGEST_CONTEXT: usize = 2_000;
-/// Every instance holds the deny-list, and reads it again when it changes.
-const MOST_REVOKED: usize = 50_000;
+/// By one key within a day. Every instance holds the deny-list, and no key may use up another's room in it.
+const MOST_REVOKED: u32 = 5_000;
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -80,22 +80,23 @@ impl Engine {
                 format!("a token's `context` may have at most {LARGEST_CONTEXT} bytes"),
             ));
         }
-        let (id, expires) = (TokenId(random_id()), now() + life);
+        let (id, expires) = (TokenId(random_id()), (now() + life).min(caller.grant().end()));
         let holder =
             Holder::Visitor(Visitor { token: id, kb_id: self.fleet.kb(&kb)?.id, kb, customer, context });
         Ok(VisitorToken { token: self.seal(&caller.key, expires, holder), id, expires_at: expires.into() })
     }
 
     /// Whoever knows a token's id has seen the token. No token outlives its row in the deny-list.
-    pub async fn revoke_token(&self, id: TokenId) -> Result<()> {
-        if self.keys.revoked() >= MOST_REVOKED {
-            return Err(Error::Conflict(format!(
-                "{MOST_REVOKED} tokens were revoked within a day; revoke their key instead"
-            )));
+    pub async fn revoke_token(&self, caller: &Caller, id: TokenId) -> Result<()> {
+        let (by, expires) = (caller.key.id, now() + LONGEST_LIFE);
+        let revoke =
+            |engine: Self| async move { engine.db.revoke_token(id, expires, by, MOST_REVOKED).await };
+        if self.change_controls(revoke).await? {
+            return Ok(());
         }
-        self.change_controls(|engine| async move { engine.db.revoke_token(id, now() + LONGEST_LIFE).await })
-            .await
-            .map(drop)
+        Err(Error::Conflict(format!(
+            "this key has revoked {MOST_REVOKED} tokens within a day; revoke the key that minted them instead"
+        )))
     }
 
     /// For a cookie. It opens only the console, and only while `caller`'s key stands.
@@ -135,7 +136,8 @@ impl Engine {
         let (signature, signed) = bytes.split_first_chunk::<32>()?;
         let claims: Claims = serde_json::from_slice(signed).ok()?;
         let key = self.keys.by_id(claims.key)?;
-        (self.signature(&key, signed) == *signature && now() < claims.expires).then_some((key, claims.holder))
+        let is_live = now() < claims.expires.min(key.grant.end());
+        (self.signature(&key, signed) == *signature && is_live).then_some((key, claims.holder))
     }
 
     /// Covers the key's hash, so that a new admin key ends what the old one made.

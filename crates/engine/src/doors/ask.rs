@@ -104,6 +104,10 @@ fn customer_of(caller: &Caller, named: Option<CustomerId>) -> Result<Option<Cust
 
 /// A request cannot claim an attribute of the profile, nor a visitor one that the token has.
 fn varied_context(settings: &Settings, caller: &Caller, mut context: JsonObject) -> JsonObject {
+    // It tells an answering service whom to answer for.
+    if !caller.may(Permission::Serve) {
+        context.remove(Engine::CUSTOMER_ATTRIBUTE);
+    }
     if let Some(visitor) = &caller.visitor {
         if settings.vary_by_context.is_none() {
             context.clear();

@@ -19,7 +19,8 @@ const LONGEST_TEXT: usize = 8_000;
 const LARGEST_SETTINGS: usize = 200_000;
 
 /// What a summary has besides the settings. They are skipped in a `PUT`, so that a `GET` can be sent back.
-const READ_ONLY: [&str; 7] = ["name", "version", "revision", "faqs", "phrasings", "reembedding", "importing"];
+const READ_ONLY: [&str; 8] =
+    ["name", "version", "revision", "faqs", "phrasings", "reembedding", "importing", "warnings"];
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct KbSummary {
@@ -56,17 +57,25 @@ impl Engine {
     pub async fn put_kb(&self, caller: &Caller, name: &KbName, settings: JsonObject) -> Result<KbSummary> {
         let settings = self.checked_settings(settings)?;
         if self.fleet.kb(name).is_err() {
+            if name.is_of_predecessors() {
+                return Err(Error::invalid(
+                    "name",
+                    "names that end in `.deleted` are kept for deleted knowledge bases' usage",
+                ));
+            }
             let (engine, name, settings) = (self.clone(), name.clone(), settings.clone());
             self.publish(async move { Ok(((), engine.db.create_kb(&name, &settings).await?)) }).await?;
         }
-        let earlier = self.fleet.kb(name)?;
-        let mut edit = self.edit(&earlier).await?;
-        if edit.save_settings(&settings).await? {
-            self.commit(edit, caller.actor(), Change::Settings).await?;
+        let kb = self.fleet.kb(name)?;
+        let mut edit = self.edit(&kb).await?;
+        let earlier = edit.save_settings(&settings).await?;
+        if settings.private_patterns.iter().any(|it| !earlier.private_patterns.contains(it)) {
             // A stored answer may hold what has just been declared private.
-            if settings.private_patterns.iter().any(|it| !earlier.settings.private_patterns.contains(it)) {
-                self.bump(caller.actor(), name).await?;
-            }
+            edit.log(caller.actor(), &Change::Settings).await?;
+            self.commit(edit, caller.actor(), Change::Bump).await?;
+            self.refreshes.want_warm_up(kb.id);
+        } else if settings != earlier {
+            self.commit(edit, caller.actor(), Change::Settings).await?;
         }
         self.kb(caller, name)
     }
@@ -95,6 +104,9 @@ impl Engine {
             // The rest of it may hold a password.
             let host = |url: String| Some(Url::parse(&url).ok()?.origin().ascii_serialization());
             settings.origin_url = settings.origin_url.and_then(host);
+        }
+        if !caller.may(Permission::ReadReports) {
+            settings = settings.for_editors();
         }
         KbSummary {
             name: kb.name.clone(),

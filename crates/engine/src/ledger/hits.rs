@@ -55,6 +55,18 @@ impl Hits {
         self.0.lock().groups.entry(group).or_default().hits += 1;
     }
 
+    /// For a new knowledge base: what is still counted under its name was a deleted one's.
+    pub fn set_aside(&self, name: &KbName) {
+        let groups = &mut self.0.lock().groups;
+        for (group, count) in groups.extract_if(|group, _| group.kb == *name).collect::<Vec<_>>() {
+            let sum = groups.entry(HitGroup { kb: name.of_predecessors(), ..group }).or_default();
+            sum.hits += count.hits;
+            sum.curated_hits += count.curated_hits;
+            sum.avoided += count.avoided;
+            sum.micros += count.micros;
+        }
+    }
+
     /// Those that the database has not heard of yet.
     pub fn unwritten(&self, intent: IntentId) -> u64 {
         self.0.lock().intents.get(&intent).map_or(0, |hits| hits.unsigned_abs())

@@ -1,9 +1,13 @@
 //! Holds spend against budgets. The database is the fleet's one count: it is read before each paid call of a
 //! payer with a budget, and written before that call's client has its answer.
 
-use std::collections::HashMap;
+use std::{
+    collections::{BTreeSet, HashMap},
+    time::Duration,
+};
 
 use askonce_core::{
+    names::KbName,
     spending::{Headroom, SpendingLimits, Spent},
     time::Moment,
 };
@@ -16,12 +20,19 @@ use crate::{
     resident::ResidentKb,
 };
 
+/// A model with no price is reported for this long after a call to it.
+const UNPRICED_NOTED_FOR: Duration = Duration::from_secs(24 * 3600);
+
 /// What was last read of each account with a budget, and this instance's calls since. It stands in while the
 /// database is away.
 #[derive(Default)]
 pub(crate) struct Budgets(Mutex<HashMap<Account, (Moment, Spent)>>);
 
 impl Budgets {
+    pub fn forget(&self, kb: &KbName) {
+        self.0.lock().remove(&Account::Kb(kb.clone()));
+    }
+
     pub fn add(&self, call: &Call) {
         let mut known = self.0.lock();
         for account in call.accounts() {
@@ -41,6 +52,31 @@ fn limited(kb: &ResidentKb, payer: &Payer) -> impl Iterator<Item = (Account, Spe
 }
 
 impl Engine {
+    /// The configured models whose calls no budget can count.
+    pub fn unpriced_models(&self) -> Vec<&str> {
+        self.catalog.iter().filter(|model| model.prices().is_none()).map(|model| model.name()).collect()
+    }
+
+    /// What to tell whoever sets `limits`.
+    pub fn budget_warning(&self, limits: SpendingLimits) -> Option<String> {
+        let models = self.unpriced_models().join("`, `");
+        (!limits.is_empty() && !models.is_empty()).then(|| {
+            format!("the budget cannot count or stop calls to a model with no price: `{models}`; set `input_price` and `output_price`")
+        })
+    }
+
+    /// The unpriced models that a knowledge base's misses go to, or that it has lately called in any way.
+    pub(super) async fn unpriced_in_use(&self, kb: &ResidentKb) -> Result<Vec<String>, StoreError> {
+        let mut models =
+            BTreeSet::from_iter(self.db.unpriced_models(&kb.name, now() - UNPRICED_NOTED_FOR).await?);
+        let own = self.model_of(kb).filter(|_| kb.settings.origin_url.is_none());
+        models.extend(
+            own.into_iter().flat_map(|own| self.catalog.downgrade_chain(own)).map(|it| it.name().to_owned()),
+        );
+        models.retain(|name| self.catalog.get(name).is_none_or(|model| model.prices().is_none()));
+        Ok(models.into_iter().collect())
+    }
+
     pub(super) async fn read_budgets(&self, kb: &ResidentKb, payer: &Payer) {
         for (account, _) in limited(kb, payer) {
             let read = async {

@@ -81,7 +81,10 @@ impl Protection {
 }
 
 impl Traffic {
+    /// Begins the counts of a knowledge base that this instance has not seen before, whoever had its name.
     pub fn new(engine: &Engine, kb: &KbName) -> Self {
+        engine.ledger.hits.set_aside(kb);
+        engine.protection.budgets.forget(kb);
         Self {
             answers: Tier::ALL.iter().map(|&tier| engine.metrics.answers(kb, tier)).collect(),
             surge: Mutex::new(Surge::new(now())),

@@ -1,16 +1,11 @@
 //! What operators see of the breakers and tiers, and the states that they can force on the whole fleet.
 
-use askonce_core::{
-    money::Amount,
-    names::KbName,
-    outcome::BreakerState,
-    spending::{Headroom, Spent},
-};
-use askonce_store::Account;
+use askonce_core::{money::Amount, names::KbName, outcome::BreakerState, spending::Headroom};
+use askonce_store::{Account, StoreError};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Engine, Error, Result};
+use crate::{Engine, Error, Result, resident::ResidentKb};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -78,6 +73,8 @@ pub struct BudgetState {
     pub headroom: Headroom,
     pub spent_today: Amount,
     pub spent_this_month: Amount,
+    /// In use, and missing from those sums. While there is one, `headroom` is never `within`.
+    pub unpriced_models: Vec<String>,
 }
 
 impl Engine {
@@ -94,9 +91,9 @@ impl Engine {
         });
         let (models, mut kbs) = (models.collect(), vec![]);
         for kb in self.fleet.all() {
-            let (limits, account, mut spent) = (kb.settings.budget, Account::Kb(kb.name.clone()), None);
-            if !limits.is_empty() {
-                spent = self.with_database(self.cache.tier_deadline, self.spent(&account)).await.ok();
+            let mut budget = None;
+            if !kb.settings.budget.is_empty() {
+                budget = self.with_database(self.cache.tier_deadline, self.budget_state(&kb)).await.ok();
             }
             kbs.push(KbState {
                 name: kb.name.clone(),
@@ -107,11 +104,7 @@ impl Engine {
                     .origin_url
                     .as_ref()
                     .map(|_| kb.traffic.service.state(protection.forced_breaker(None))),
-                budget: spent.map(|spent @ Spent { today, this_month }| BudgetState {
-                    headroom: limits.headroom(spent),
-                    spent_today: Amount(today),
-                    spent_this_month: Amount(this_month),
-                }),
+                budget,
             });
         }
         kbs.sort_by(|left, right| left.name.cmp(&right.name));
@@ -124,6 +117,20 @@ impl Engine {
             models,
             kbs,
         }
+    }
+
+    async fn budget_state(&self, kb: &ResidentKb) -> Result<BudgetState, StoreError> {
+        let spent = self.spent(&Account::Kb(kb.name.clone())).await?;
+        let unpriced_models = self.unpriced_in_use(kb).await?;
+        Ok(BudgetState {
+            headroom: match kb.settings.budget.headroom(spent) {
+                Headroom::Within if !unpriced_models.is_empty() => Headroom::Unpriced,
+                known => known,
+            },
+            spent_today: Amount(spent.today),
+            spent_this_month: Amount(spent.this_month),
+            unpriced_models,
+        })
     }
 
     pub async fn force(&self, Forcing { model, kb, force }: Forcing) -> Result<()> {

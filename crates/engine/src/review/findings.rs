@@ -1,6 +1,8 @@
 //! Failed audits and feedback, as operators see them.
 
-use askonce_core::{answer::Answer, ids::IntentId, names::KbName, question::Question, scope::ExactKey};
+use askonce_core::{
+    answer::Answer, conditions::OnlyFor, ids::IntentId, names::KbName, question::Question, scope::ExactKey,
+};
 use askonce_store::{Intent, Noted};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -28,6 +30,9 @@ pub struct Observed {
     pub served: String,
     /// What the origin said when it was audited.
     pub origin_said: Option<String>,
+    /// Whom the origin writes for where this was asked. Null if that is not known.
+    #[serde(default)]
+    pub only_for: Option<OnlyFor>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -58,7 +63,10 @@ impl Engine {
         truth: Option<&Answer>,
     ) -> Result<()> {
         // An answer that is kept for one customer must go when they do.
-        if self.fleet.kb_by_id(about.kb).is_none_or(|kb| kb.settings.per_customer) {
+        let Some(kb) = self.fleet.kb_by_id(about.kb).filter(|kb| !kb.settings.per_customer) else {
+            return Ok(());
+        };
+        if self.db.shared_intents(&[served.id]).await?.is_empty() {
             return Ok(());
         }
         let observed = Observed {
@@ -67,6 +75,7 @@ impl Engine {
             intent: served.id,
             served: served.answer.text.clone(),
             origin_said: truth.map(|truth| truth.text.clone()),
+            only_for: self.audience(&kb, about.scope, &served.question).await?,
         };
         Ok(self.db.note_finding(about, &serde_json::json!(kind).to_string(), &observed).await?)
     }

@@ -1,7 +1,13 @@
 //! The intents of a knowledge base as operators see them: list, inspect, prune, and promote to an FAQ.
 
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    sync::Arc,
+};
+
 use askonce_core::{
     answer::AnswerKind,
+    conditions::OnlyFor,
     fence::Change,
     ids::{IntentId, PhrasingId},
     knowledge::Faq,
@@ -12,8 +18,9 @@ use askonce_core::{
 use askonce_store::Intent;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use crate::{Engine, Error, Result, matcher::PROFILED_PHRASINGS, resident::ResidentKb};
+use crate::{Caller, Engine, Error, Result, matcher::PROFILED_PHRASINGS, resident::ResidentKb};
 
 const LONGEST_PAGE: u32 = 1_000;
 
@@ -48,6 +55,8 @@ pub struct IntentView {
     pub model: Option<String>,
     /// The answer will be made again when it is next asked for.
     pub void: bool,
+    /// Whom a generated answer was written for. Null for an FAQ, and if that is not known.
+    pub only_for: Option<OnlyFor>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -81,6 +90,8 @@ pub struct Promotion {
     pub questions: Option<Vec<Question>>,
     pub answer: Option<String>,
     pub action: Option<Action>,
+    /// By default those whom the answer was written for. `{}` is everyone.
+    pub only_for: Option<OnlyFor>,
 }
 
 impl Engine {
@@ -88,20 +99,24 @@ impl Engine {
     pub async fn intents(&self, kb: &KbName, with_faqs: bool, page: Page) -> Result<Vec<IntentSummary>> {
         let kb = self.fleet.kb(kb)?;
         self.flush_ledger().await?;
-        let summary =
-            |(intent, hits, phrasings)| IntentSummary { intent: self.view(&kb, intent), hits, phrasings };
-        Ok(self
-            .db
-            .intents(kb.id, with_faqs, page.checked_limit()?, page.offset)
-            .await?
-            .into_iter()
-            .map(summary)
-            .collect())
+        let (mut audiences, mut summaries) = (HashMap::new(), vec![]);
+        for (intent, hits, phrasings) in
+            self.db.intents(kb.id, with_faqs, page.checked_limit()?, page.offset).await?
+        {
+            let only_for = match audiences.remove(&intent.scope) {
+                Some(known) => known,
+                None => self.audience(&kb, intent.scope, &intent.question).await?,
+            };
+            audiences.insert(intent.scope, only_for.clone());
+            summaries.push(IntentSummary { intent: self.view(&kb, intent, only_for), hits, phrasings });
+        }
+        Ok(summaries)
     }
 
     pub async fn intent(&self, kb: &KbName, id: IntentId) -> Result<IntentDetail> {
         let kb = self.fleet.kb(kb)?;
-        let intent = self.stored_intent(&kb, id).await?;
+        let intent = self.shared_intent(&kb, id).await?;
+        let only_for = self.audience(&kb, intent.scope, &intent.question).await?;
         let phrasings = self.db.phrasings(intent.id, PROFILED_PHRASINGS).await?.into_iter().map(|phrasing| {
             PhrasingView {
                 id: phrasing.id,
@@ -110,7 +125,7 @@ impl Engine {
                 text: phrasing.question,
             }
         });
-        Ok(IntentDetail { phrasings: phrasings.collect(), intent: self.view(&kb, intent) })
+        Ok(IntentDetail { phrasings: phrasings.collect(), intent: self.view(&kb, intent, only_for) })
     }
 
     /// The question may be learned again; an operator's "wrong" is what bars it.
@@ -122,7 +137,7 @@ impl Engine {
         phrasing: PhrasingId,
     ) -> Result<()> {
         let kb = self.fleet.kb(kb)?;
-        let intent = self.stored_intent(&kb, intent).await?;
+        let intent = self.shared_intent(&kb, intent).await?;
         let phrasings = self.db.phrasings(intent.id, PROFILED_PHRASINGS).await?;
         let phrasing = phrasings.iter().find(|it| it.id == phrasing).ok_or(Error::NotFound("phrasing"))?;
         if phrasing.is_curated() {
@@ -148,10 +163,18 @@ impl Engine {
         promotion: Promotion,
     ) -> Result<Faq> {
         let kb = self.fleet.kb(kb)?;
-        let intent = self.stored_intent(&kb, id).await?;
+        let intent = self.shared_intent(&kb, id).await?;
         if let Some(faq) = &intent.faq {
             return Err(Error::Conflict(format!("this intent is the FAQ `{}` already", faq.id)));
         }
+        let only_for = match promotion.only_for {
+            Some(only_for) => only_for,
+            None => self.audience(&kb, intent.scope, &intent.question).await?.ok_or_else(|| {
+                let message = "this answer was written for a context that an FAQ cannot name; \
+                               say whom it is for with `only_for`, which is empty for everyone";
+                Error::invalid("only_for", message)
+            })?,
+        };
         let faq = Faq {
             id: promotion.id,
             questions: promotion.questions.unwrap_or_else(|| vec![intent.question]),
@@ -160,17 +183,38 @@ impl Engine {
             exact_only: false,
             valid_from: None,
             valid_until: None,
-            only_for: Default::default(),
+            only_for,
         };
         self.add_faq(actor, &kb, faq, Some(intent.id)).await
     }
 
-    async fn stored_intent(&self, kb: &ResidentKb, id: IntentId) -> Result<Intent> {
-        self.db.intent(kb.id, id).await?.ok_or(Error::NotFound("intent"))
+    /// To operators, an answer that is kept for one customer does not exist.
+    pub(super) async fn shared_intent(&self, kb: &ResidentKb, id: IntentId) -> Result<Intent> {
+        match self.db.intent(kb.id, id).await? {
+            Some(intent) if self.db.shared_intents(&[intent.id]).await? == [intent.id] => Ok(intent),
+            _ => Err(Error::NotFound("intent")),
+        }
     }
 
-    fn view(&self, kb: &ResidentKb, intent: Intent) -> IntentView {
+    /// The attributes that a scope's answers are written for, if they are known and `only_for` can say them.
+    pub(super) async fn audience(
+        &self,
+        kb: &Arc<ResidentKb>,
+        scope: Scope,
+        question: &Question,
+    ) -> Result<Option<OnlyFor>> {
+        let query = self.query_in_scope(kb, &Caller::gateway(), scope, question.clone()).await?;
+        let attributes =
+            query.map(|it| it.attributes).filter(|it| !it.contains_key(Self::CUSTOMER_ATTRIBUTE));
+        let allowed = |(name, value): (String, Value)| {
+            (name, BTreeSet::from([value.as_str().map_or_else(|| value.to_string(), str::to_owned)]))
+        };
+        Ok(attributes.and_then(|it| it.into_iter().map(allowed).collect::<BTreeMap<_, _>>().try_into().ok()))
+    }
+
+    fn view(&self, kb: &ResidentKb, intent: Intent, only_for: Option<OnlyFor>) -> IntentView {
         IntentView {
+            only_for,
             void: self.void_reason(kb, &intent).is_some(),
             id: intent.id,
             kind: intent.answer.kind,

@@ -26,7 +26,7 @@ pub struct Purge {
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Purged {
-    /// Those whose answer will be made again.
+    /// Those whose answer will be made again, but for any that is kept for one customer.
     pub intents: Vec<IntentId>,
 }
 
@@ -38,16 +38,12 @@ impl Engine {
             Purge { question: Some(question), intent: None } => {
                 (vec![question.key()], self.intents_meaning(&kb, &question).await?)
             }
-            Purge { question: None, intent: Some(id) } => {
-                match self.db.intent(kb.id, id).await?.ok_or(Error::NotFound("intent"))? {
-                    intent if intent.faq.is_some() => {
-                        return Err(Error::Conflict(
-                            "this intent is an FAQ; edit or delete it instead".into(),
-                        ));
-                    }
-                    intent => (vec![], vec![intent.id, id]),
+            Purge { question: None, intent: Some(id) } => match self.shared_intent(&kb, id).await? {
+                intent if intent.faq.is_some() => {
+                    return Err(Error::Conflict("this intent is an FAQ; edit or delete it instead".into()));
                 }
-            }
+                intent => (vec![], vec![intent.id, id]),
+            },
             _ => return Err(Error::invalid("question", "send either `question` or `intent`")),
         };
         let mut edit = self.edit(&kb).await?;
@@ -60,7 +56,7 @@ impl Engine {
         let merged = edit.merged_into(&intents).await?;
         self.commit(edit, actor, Change::Void { questions, intents: [intents.clone(), merged].concat() })
             .await?;
-        Ok(Purged { intents })
+        Ok(Purged { intents: self.db.shared_intents(&intents).await? })
     }
 
     /// The generated intents that the question would be served from by its meaning.

@@ -1,6 +1,7 @@
 //! How a knowledge base's matching stands against the budget, and what shadow mode has seen.
 
 use askonce_core::{
+    access::Permission,
     matching::{AuditedRate, Budget, Calibration, Standing},
     money::{Amount, Money},
     names::KbName,
@@ -10,7 +11,7 @@ use askonce_store::Counter;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::{Engine, Result, resident::ResidentKb};
+use crate::{Caller, Engine, Result, resident::ResidentKb};
 
 const LISTED_SCOPES: usize = 100;
 
@@ -66,15 +67,15 @@ pub struct ShadowReport {
     pub on: bool,
     pub requests: i64,
     pub would_hit: i64,
-    /// What the origin was paid for those.
-    pub would_save: Amount,
+    /// What the origin was paid for those. Null for a key that sees no costs.
+    pub would_save: Option<Amount>,
     /// Of the hits by meaning.
     #[serde(flatten)]
     pub audited: Checked,
 }
 
 impl Engine {
-    pub async fn matching_report(&self, kb: &KbName) -> Result<MatchingReport> {
+    pub async fn matching_report(&self, caller: &Caller, kb: &KbName) -> Result<MatchingReport> {
         let kb = self.fleet.kb(kb)?;
         let can_audit = self.can_audit(&kb).await?;
         let scope_report = |(scope, calibration): (Scope, Calibration)| ScopeReport {
@@ -89,6 +90,7 @@ impl Engine {
         let small = |count: i64| u32::try_from(count).unwrap_or(u32::MAX);
         let (audits, wrong) =
             (small(counted(Counter::ShadowJudged).await?), small(counted(Counter::ShadowWrong).await?));
+        let saved = Amount(Money::from_nanos(counted(Counter::ShadowSaved).await?));
         Ok(MatchingReport {
             budget: self.matching.wrong_answer_budget,
             audited: pooled(calibrations.iter().map(|(_, it): &(_, Calibration)| it.audited())).into(),
@@ -101,7 +103,7 @@ impl Engine {
                 on: kb.settings.shadow,
                 requests: counted(Counter::ShadowRequests).await?,
                 would_hit: counted(Counter::ShadowHits).await?,
-                would_save: Amount(Money::from_nanos(counted(Counter::ShadowSaved).await?)),
+                would_save: caller.may(Permission::ReadReports).then_some(saved),
                 audited: AuditedRate { audits, wrong }.into(),
             },
         })

@@ -11,6 +11,7 @@ use crate::{
     error::ApiError,
     extract::{By, Path, Query},
     json::{self, Json, JsonResult, List},
+    warnings::Warned,
 };
 
 /// The engine checks them, as only it knows the models.
@@ -42,8 +43,9 @@ pub async fn put(
     By(caller): By,
     Path(kb): Path<KbName>,
     Json(settings): Json<GivenSettings>,
-) -> JsonResult<KbSummary> {
-    Ok(Json(gateway.engine.put_kb(&caller, &kb, settings.0).await?))
+) -> Result<Warned<KbSummary>, ApiError> {
+    let kb = gateway.engine.put_kb(&caller, &kb, settings.0).await?;
+    Ok(Warned { warnings: Vec::from_iter(gateway.engine.budget_warning(kb.settings.budget)), value: kb })
 }
 
 pub async fn delete(gateway: Shared, Path(kb): Path<KbName>) -> Result<NoContent, ApiError> {

@@ -1,30 +1,50 @@
 //! Keys, and the tokens that they mint for visitors.
 
-use askonce_core::{access::Grant, names::Actor};
-use askonce_engine::{KeySummary, MadeKey, NewKey, TokenRequest, VisitorToken};
+use std::time::SystemTime;
+
+use askonce_core::{
+    access::{Grant, GrantChange},
+    names::Actor,
+};
+use askonce_engine::{Engine, KeySummary, MadeKey, NewKey, TokenRequest, VisitorToken};
 use axum::response::NoContent;
 
 use crate::{
     Shared,
     error::ApiError,
     extract::{By, Path},
-    json::{self, Created, Json, JsonResult, List, Optional},
+    json::{self, Json, JsonResult, List, Optional},
+    warnings::{Lenient, Warned},
 };
 
 pub async fn list(gateway: Shared) -> JsonResult<List<KeySummary>> {
     Ok(json::list(gateway.engine.keys()))
 }
 
-pub async fn create(gateway: Shared, Json(key): Json<NewKey>) -> Result<Created<MadeKey>, ApiError> {
-    Ok(Created(gateway.engine.create_key(key).await?))
+pub async fn create(
+    gateway: Shared,
+    Lenient(key, warnings): Lenient<NewKey>,
+) -> Result<Warned<MadeKey, 201>, ApiError> {
+    let made = gateway.engine.create_key(key).await?;
+    Ok(Warned {
+        warnings: [warnings, warnings_of(&gateway.engine, &made.summary.grant)].concat(),
+        value: made,
+    })
 }
 
 pub async fn change(
     gateway: Shared,
     Path(name): Path<Actor>,
-    Json(grant): Json<Grant>,
-) -> JsonResult<KeySummary> {
-    Ok(Json(gateway.engine.change_key(name, grant).await?))
+    Lenient(change, warnings): Lenient<GrantChange>,
+) -> Result<Warned<KeySummary>, ApiError> {
+    let key = gateway.engine.change_key(name, change).await?;
+    Ok(Warned { warnings: [warnings, warnings_of(&gateway.engine, &key.grant)].concat(), value: key })
+}
+
+fn warnings_of(engine: &Engine, grant: &Grant) -> Vec<String> {
+    let has_expired = grant.end() <= SystemTime::now().into();
+    let expired = has_expired.then(|| "`expires_at` has passed, so the key opens nothing".to_owned());
+    expired.into_iter().chain(engine.budget_warning(grant.budget)).collect()
 }
 
 pub async fn revoke(gateway: Shared, Path(name): Path<Actor>) -> Result<NoContent, ApiError> {
@@ -40,7 +60,11 @@ pub async fn mint_token(
     Ok(Json(gateway.engine.mint_token(&caller, request)?))
 }
 
-pub async fn revoke_token(gateway: Shared, Path(id): Path<String>) -> Result<NoContent, ApiError> {
-    gateway.engine.revoke_token(super::row_id(&id, "token")?).await?;
+pub async fn revoke_token(
+    gateway: Shared,
+    By(caller): By,
+    Path(id): Path<String>,
+) -> Result<NoContent, ApiError> {
+    gateway.engine.revoke_token(&caller, super::row_id(&id, "token")?).await?;
     Ok(NoContent)
 }

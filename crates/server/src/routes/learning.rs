@@ -53,6 +53,6 @@ pub async fn promote(
     Ok(Json(gateway.engine.promote(caller.actor(), &kb, row_id(&id, "intent")?, promotion).await?))
 }
 
-pub async fn report(gateway: Shared, Path(kb): Path<KbName>) -> JsonResult<MatchingReport> {
-    Ok(Json(gateway.engine.matching_report(&kb).await?))
+pub async fn report(gateway: Shared, By(caller): By, Path(kb): Path<KbName>) -> JsonResult<MatchingReport> {
+    Ok(Json(gateway.engine.matching_report(&caller, &kb).await?))
 }

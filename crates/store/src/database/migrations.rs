@@ -10,9 +10,14 @@ use sqlx::{
 use crate::{Result, StoreError};
 
 /// In order. A released one is never edited.
-pub(super) const POSTGRES: Migrations =
-    Migrations(&[include_str!("../../migrations/postgres/0001_schema.sql")]);
-pub(super) const SQLITE: Migrations = Migrations(&[include_str!("../../migrations/sqlite/0001_schema.sql")]);
+pub(super) const POSTGRES: Migrations = Migrations(&[
+    include_str!("../../migrations/postgres/0001_schema.sql"),
+    include_str!("../../migrations/postgres/0002_owners.sql"),
+]);
+pub(super) const SQLITE: Migrations = Migrations(&[
+    include_str!("../../migrations/sqlite/0001_schema.sql"),
+    include_str!("../../migrations/sqlite/0002_owners.sql"),
+]);
 
 /// Where sqlx lists what it has applied, for us and for any other program that uses it.
 pub(super) const JOURNAL: &str = "_sqlx_migrations";

@@ -22,8 +22,11 @@ pub fn card(visit: &Visit, report: &MatchingReport, currency: &str) -> Markup {
     };
     let (audits, wrong, interval) = (count(audits), count(wrong), [*low, *high].map(percent).join(" – "));
     let shadow = &report.shadow;
-    let (asked, hit, saving) =
-        (count(shadow.requests), count(shadow.would_hit), money(shadow.would_save.0, currency));
+    let (asked, hit, saving) = (
+        count(shadow.requests),
+        count(shadow.would_hit),
+        money(shadow.would_save.unwrap_or_default().0, currency),
+    );
     html! {
         section.card.stack {
             header { h2 { (visit.t("Wrong semantic hits", "语义命中的错误率")) } (badge(tone, verdict)) }

@@ -54,7 +54,11 @@ pub fn card(visit: &Visit, states: &States) -> Markup {
                                 Headroom::Within => badge(Tone::Good, t("Within", "未超出")),
                                 Headroom::PastSoft => badge(Tone::Wary, t("Past the soft limit", "已超软限额")),
                                 Headroom::PastHard => badge(Tone::Bad, t("Past the hard limit", "已超硬限额")),
+                                Headroom::Unpriced => badge(Tone::Bad, t("Cannot be enforced", "无法生效")),
                             })
+                        }
+                        @if !budget.unpriced_models.is_empty() {
+                            dt { (t("Models with no price", "未设置价格的模型")) } dd { code { (budget.unpriced_models.join(", ")) } }
                         }
                     }
                 }

@@ -39,7 +39,7 @@ pub async fn show(visit: Visit) -> Result {
         zone: visit.engine.zone().clone(),
     };
     let report = visit.engine.usage(&visit.caller, query).await?;
-    let matching = visit.engine.matching_report(&visit.kb).await?;
+    let matching = visit.engine.matching_report(&visit.caller, &visit.kb).await?;
     let states = if visit.may(Permission::Monitor) { Some(visit.engine.states().await) } else { None };
     let total = Traffic::of(&report.rows);
 

@@ -47,7 +47,13 @@ async fn next_step(visit: &Visit, finding: &Finding, faqs: &[Faq]) -> Result<Mar
         return Ok(open(id));
     }
     if !matches!(seen.kind, FindingKind::Praise) {
-        return Ok(make_faq::folded(visit, questions, seen.origin_said.as_deref().unwrap_or_default(), None));
+        return Ok(make_faq::folded(
+            visit,
+            questions,
+            seen.origin_said.as_deref().unwrap_or_default(),
+            seen.only_for.as_ref(),
+            None,
+        ));
     }
     let promoted = match visit.engine.intent(&visit.kb, seen.intent).await {
         Ok(detail) => match &detail.intent.faq_id {
@@ -57,7 +63,7 @@ async fn next_step(visit: &Visit, finding: &Finding, faqs: &[Faq]) -> Result<Mar
         Err(Error::NotFound(_)) => None,
         Err(error) => return Err(error.into()),
     };
-    Ok(make_faq::folded(visit, questions, &seen.served, promoted))
+    Ok(make_faq::folded(visit, questions, &seen.served, seen.only_for.as_ref(), promoted))
 }
 
 fn card(visit: &Visit, Finding { observed, times, last_at }: &Finding, next_step: Markup) -> Markup {

@@ -51,7 +51,7 @@ fn card(visit: &Visit, IntentSummary { intent, hits, phrasings }: &IntentSummary
             p.text.muted { (intent.answer) }
             @if visit.may(Permission::EditContent) {
                 .actions {
-                    (make_faq::folded(visit, std::slice::from_ref(&intent.question), &intent.answer, Some(intent.id)))
+                    (make_faq::folded(visit, std::slice::from_ref(&intent.question), &intent.answer, intent.only_for.as_ref(), Some(intent.id)))
                     @if !intent.void {
                         (Action::new(visit, paths::VOID).with("id", intent.id).button("quiet", visit.t("Void this answer", "作废此回答")))
                     }

@@ -27,7 +27,7 @@ pub async fn show(visit: Visit) -> Result {
                 @if let Some(id) = &intent.faq_id {
                     a.button href=(visit.link(paths::FAQ).with("id", id)) { (t("Open its FAQ", "查看对应的 FAQ")) }
                 } @else {
-                    (make_faq::folded(&visit, std::slice::from_ref(&intent.question), &intent.answer, Some(intent.id)))
+                    (make_faq::folded(&visit, std::slice::from_ref(&intent.question), &intent.answer, intent.only_for.as_ref(), Some(intent.id)))
                 }
             }
         }

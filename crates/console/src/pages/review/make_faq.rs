@@ -1,6 +1,8 @@
 //! The form that turns something under review into an FAQ.
 
-use askonce_core::{access::Permission, ids::IntentId, knowledge::Faq, question::Question};
+use askonce_core::{
+    access::Permission, conditions::OnlyFor, ids::IntentId, knowledge::Faq, question::Question,
+};
 use askonce_engine::Promotion;
 use maud::{Markup, html};
 
@@ -14,11 +16,21 @@ use crate::{
     visit::Visit,
 };
 
-/// `promoted` is a generated intent that becomes the FAQ, and so keeps what it has learned.
-pub fn folded(visit: &Visit, questions: &[Question], answer: &str, promoted: Option<IntentId>) -> Markup {
+/// `promoted` is a generated intent that becomes the FAQ, and so keeps what it has learned. `only_for` is
+/// whom `answer` was written for, if that is known.
+pub fn folded(
+    visit: &Visit,
+    questions: &[Question],
+    answer: &str,
+    only_for: Option<&OnlyFor>,
+    promoted: Option<IntentId>,
+) -> Markup {
+    let is_limited = !answer.is_empty() && only_for.is_none_or(|it| !it.is_empty());
     let values = Fields::default()
         .with_questions(questions)
         .with("answer", answer)
+        .with_some("only_for", only_for)
+        .with_some("limited", is_limited.then_some(true))
         .with_some("intent", promoted)
         .with("back", &visit.look.here);
     html! {
@@ -35,8 +47,13 @@ fn form(visit: &Visit, values: &Fields, problem: Option<&Problem>) -> Markup {
     let form = Form::new(visit, values, problem);
     html! {
         form.stack method="post" action=(visit.link(paths::MAKE_FAQ)) {
-            (form.secret()) (form.hidden("intent")) (form.hidden("back"))
+            (form.secret()) (form.hidden("intent")) (form.hidden("back")) (form.hidden("limited"))
             .columns { (form.questions_and_answer(4)) }
+            (form.field("only_for", visit.t("Only for", "适用对象")).example("plan=gold|platinum; region=EU").text())
+            @if values.has("limited") || problem.and_then(Problem::field) == Some("only_for") {
+                (form.field("for_everyone", visit.t("Give it to everyone instead", "改为对所有顾客生效"))
+                    .hint(visit.t("The answer was written for some customers, or for one context.", "这条回答是针对部分顾客或特定上下文生成的。")).checkbox())
+            }
             .actions {
                 button.primary { (visit.t("Save the FAQ", "保存 FAQ")) }
                 @if values.has("intent") { small { (visit.t("It keeps the phrasings that it has learned.", "已学到的问法会一并保留。")) } }
@@ -59,12 +76,26 @@ pub async fn save(Posted(visit, fields): Posted) -> Result {
 async fn make(visit: &Visit, fields: &Fields) -> Result<Faq> {
     let (actor, questions, answer) =
         (visit.caller.actor(), fields.questions()?, fields.text("answer").to_owned());
+    let only_for =
+        if fields.has("for_everyone") { Some(OnlyFor::default()) } else { fields.optional("only_for")? };
+    if only_for.is_none() && fields.has("limited") {
+        let fault =
+            visit.t("Say whom it is for, or give it to everyone.", "请填写适用对象，或改为对所有顾客生效。");
+        return Err(Problem::input("only_for", fault));
+    }
     Ok(match fields.optional("intent")? {
         Some(intent) => {
-            let promotion =
-                Promotion { questions: Some(questions), answer: Some(answer), ..Promotion::default() };
+            let promotion = Promotion {
+                questions: Some(questions),
+                answer: Some(answer),
+                only_for,
+                ..Promotion::default()
+            };
             visit.engine.promote(actor, &visit.kb, intent, promotion).await?
         }
-        None => visit.engine.create_faq(actor, &visit.kb, Faq::new(questions, answer)).await?,
+        None => {
+            let faq = Faq { only_for: only_for.unwrap_or_default(), ..Faq::new(questions, answer) };
+            visit.engine.create_faq(actor, &visit.kb, faq).await?
+        }
     })
 }

@@ -53,7 +53,7 @@ fn card(visit: &Visit, group: &UnansweredGroup) -> Markup {
             @if !others.is_empty() { ul.bullets.muted { @for other in others { li { (other.text()) } } } }
             @if visit.may(Permission::EditContent) {
                 .actions {
-                    (make_faq::folded(visit, &group.questions, "", None))
+                    (make_faq::folded(visit, &group.questions, "", None, None))
                     (Action::new(visit, paths::DISMISS).with("id", group.id).button("quiet", visit.t("Dismiss", "忽略")))
                 }
             }

@@ -56,7 +56,7 @@ pub fn to_fields(settings: Settings) -> Fields {
         .with("private_patterns", private_patterns.join("\n"))
         .with_some("per_customer", per_customer.then_some(true))
         .with("vary_by_profile", vary_by_profile.join("\n"))
-        .with_some("limits_context", vary_by_context.is_some().then_some(true))
+        .with_some("limits_context", vary_by_context.as_ref().is_some_and(Vec::is_empty).then_some(true))
         .with("vary_by_context", vary_by_context.unwrap_or_default().join("\n"))
         .with("retention", serialized(&retention))
 }
