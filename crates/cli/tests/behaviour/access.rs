@@ -1,99 +1,13 @@
-//! Who may do what: roles, knowledge bases, visitors' tokens, rate limits and browsers.
+//! Visitors' tokens, revocations, rate limits and browsers.
 
 use crate::{harness::*, shop::*};
 
-scenarios!(every_route_obeys_every_kind_of_key, a_visitor_can_only_ask, a_key_has_a_rate_limit; fleet: a_revocation_holds_everywhere);
+scenarios!(a_visitor_can_only_ask, a_key_has_a_rate_limit; fleet: a_revocation_holds_everywhere);
 
-/// Each role with its permissions, written apart from the product's own table.
-const ROLES: [(&str, &str); 4] = [
-    ("admin", "ask serve read_content edit_content read_reports configure monitor administer"),
-    ("editor", "ask read_content edit_content"),
-    ("read_only", "read_content read_reports monitor"),
-    ("server", "ask serve"),
-];
-const OPEN: [&str; 3] = ["/healthz", "/readyz", "/openapi.json"];
-/// These touch no knowledge base, or show only the key's own.
-const OF_NO_KB: [&str; 4] = ["/v1/models", "/v1/models/{id}", "/v1/visitor-tokens/{id}", "/admin/kbs"];
-
-async fn mint(gateway: &Gateway, key: &str, request: Value) -> (String, String) {
+pub async fn mint(gateway: &Gateway, key: &str, request: Value) -> (String, String) {
     let minted = gateway.post("/v1/visitor-tokens", request).key(Some(key)).await;
     let field = |name| minted.ok()[name].as_str().unwrap().to_owned();
     (field("token"), field("id"))
-}
-
-async fn every_route_obeys_every_kind_of_key(site: Site) {
-    let gateway = site.start().await;
-    gateway.put_kb("other", json!({})).await;
-    let mut keys = vec![];
-    for (role, permissions) in ROLES {
-        let own = gateway.make_key(json!({"name": format!("own-{role}"), "role": role})).await;
-        let foreign = json!({"name": format!("foreign-{role}"), "role": role, "kbs": ["other"]});
-        keys.push((own, gateway.make_key(foreign).await, permissions));
-    }
-    let doomed = gateway.make_key(json!({"name": "doomed", "role": "admin"})).await;
-    let (visitor, _) = mint(&gateway, ADMIN_KEY, json!({})).await;
-    let (foreign_visitor, _) = mint(&gateway, ADMIN_KEY, json!({"kb": "other"})).await;
-    let (expired, _) = mint(&gateway, ADMIN_KEY, json!({"ttl": "1ms"})).await;
-    let (revoked, id) = mint(&gateway, ADMIN_KEY, json!({})).await;
-    let (orphaned, _) = mint(&gateway, &doomed, json!({})).await;
-    gateway.delete(&format!("/v1/visitor-tokens/{id}")).await.ok();
-    gateway.delete("/admin/keys/doomed").await.ok();
-    keys.push((visitor, foreign_visitor, "ask"));
-
-    let (answer, document) = (gateway.ask(STEEP.first).await, gateway.get("/openapi.json").key(None).await);
-    let mut walked = 0;
-    for (template, operations) in document.ok()["paths"].as_object().unwrap() {
-        let parts = template.split('/').map(|part| match part {
-            "{kb}" => "default",
-            _ if part.starts_with('{') => "1",
-            _ => part,
-        });
-        let names_kb = template == "/admin/usage" || template == "/v1/documents/{id}";
-        let path = parts.collect::<Vec<_>>().join("/") + if names_kb { "?kb=default" } else { "" };
-        let body = match template.as_str() {
-            "/v1/ask" => json!({"question": STEEP.first, "kb": "default"}),
-            "/v1/feedback" => json!({"id": answer["id"], "verdict": "right"}),
-            "/v1/chat/completions" => json!({"model": "large", "messages": [user("Hello")]}),
-            "/v1/embeddings" => json!({"model": "vectors", "input": "tea"}),
-            _ => json!({}),
-        };
-        for (method, operation) in operations.as_object().unwrap() {
-            let request = gateway.request(&method.to_uppercase(), &path).json(body.clone());
-            let Some(permission) = operation["x-permission"].as_str() else {
-                assert!(OPEN.contains(&template.as_str()), "{template} is open");
-                request.key(None).await.ok();
-                continue;
-            };
-            request.clone().key(None).await.refused(401, "Authorization");
-            for dead in ["ak-unknown", &expired, &revoked, &orphaned, &doomed] {
-                request.clone().key(Some(dead)).await.refused(401, "key");
-            }
-            for (own, foreign, permissions) in &keys {
-                let is_allowed = permissions.split(' ').any(|it| it == permission);
-                let is_foreign_allowed = is_allowed && OF_NO_KB.contains(&template.as_str());
-                for (key, is_allowed) in [(own, is_allowed), (foreign, is_foreign_allowed)] {
-                    let reply = request.clone().key(Some(key)).await;
-                    let holds =
-                        reply.status < 500 && reply.status != 401 && (reply.status != 403) == is_allowed;
-                    reply.check(holds, &format!("allowed: {is_allowed}, for a key with {permissions}"));
-                }
-            }
-            walked += 1;
-        }
-    }
-    assert!(walked >= 50, "{walked}");
-
-    let listed = gateway.get("/admin/kbs").key(Some(&keys[0].1)).await;
-    listed.check(listed.raw.contains("other") && !listed.raw.contains("default"), "only its own");
-    gateway.get("/admin/usage").key(Some(&keys[0].1)).await.has("/total/calls", 0);
-    gateway.ask(STEEP.first).customer("ann").key(Some(&keys[1].0)).await.refused(403, "");
-    // The name of a deleted knowledge base may go to another tenant.
-    gateway.delete("/admin/kbs/other").await.ok();
-    gateway.put_kb("other", json!({})).await;
-    gateway.get("/admin/kbs/other").key(Some(&keys[0].1)).await.refused(403, "other");
-    for (name, stored) in site.dump().await {
-        assert!(keys.iter().all(|(own, ..)| !stored.contains(own)), "a key is in {name}");
-    }
 }
 
 async fn a_visitor_can_only_ask(mut site: Site) {
