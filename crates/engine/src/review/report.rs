@@ -68,6 +68,7 @@ pub struct ShadowReport {
     pub requests: i64,
     pub would_hit: i64,
     /// What the origin was paid for those. Null for a key that sees no costs.
+    #[schemars(required, extend("type" = ["string", "null"]))]
     pub would_save: Option<Amount>,
     /// Of the hits by meaning.
     #[serde(flatten)]
