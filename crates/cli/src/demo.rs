@@ -8,9 +8,9 @@ use std::{
 use anyhow::{Context, Result};
 use askonce_core::{
     access::{Grant, Role},
-    names::{Actor, KbName},
+    names::KbName,
 };
-use askonce_engine::{Caller, Engine, ImportOptions, ModelConfig, NewKey, StorageConfig};
+use askonce_engine::{Caller, Engine, ImportOptions, ModelConfig, NewKey, StorageConfig, may};
 use secrecy::ExposeSecret;
 
 use crate::{
@@ -47,11 +47,7 @@ pub async fn run(args: Args) -> Result<()> {
         .context("cannot make a temporary folder")?;
     let mut config = Config::load(None)?;
     // Whatever the environment names, the sample must never land in a real database.
-    config.storage = StorageConfig {
-        database_url: format!("sqlite://{}", folder.path().join("askonce.db").display()).into(),
-        state_dir: Some(folder.path().to_owned()),
-        ..StorageConfig::default()
-    };
+    config.storage = StorageConfig::embedded_in(folder.path());
     if config.models.is_empty() {
         config.models.extend(provider(|name| env::var(name).ok().filter(|value| !value.trim().is_empty()))?);
     }
@@ -77,11 +73,11 @@ fn provider(variable: impl Fn(&str) -> Option<String>) -> Result<Option<ModelCon
 }
 
 async fn stock(engine: &Engine) -> Result<()> {
-    let (actor, kb) = (Actor::gateway(), KbName::default());
-    engine.import_faqs(&actor, &kb, FAQS.into(), ImportOptions::default()).await?;
+    let kb = engine.admin().kb::<may::EditContent>(&engine.access().gateway(), &KbName::default())?;
+    kb.import_faqs(FAQS.into(), ImportOptions::default()).await?;
     for (name, text) in DOCUMENTS {
         let id = name.trim_end_matches(".md").parse()?;
-        engine.import_document(&actor, &kb, &id, name, text.into(), None).await?;
+        kb.import_document(&id, name, text.into(), None).await?;
     }
     Ok(())
 }
@@ -89,8 +85,9 @@ async fn stock(engine: &Engine) -> Result<()> {
 /// The shop page mints its visitors' tokens with a server key, as any site would.
 async fn shop_key(engine: &Engine) -> Result<Caller> {
     let grant = Grant { role: Role::Server, kbs: Some(vec![KbName::default()]), ..Grant::everything() };
-    let made = engine.create_key(NewKey { name: "sample-shop".parse()?, grant }).await?;
-    engine.authenticate(&made.key).context("the sample shop's key was not accepted")
+    let admin = engine.admin().gateway::<may::Administer>(&engine.access().gateway())?;
+    let made = admin.create_key(NewKey { name: "sample-shop".parse()?, grant }).await?;
+    engine.access().authenticate(&made.key).context("the sample shop's key was not accepted")
 }
 
 fn welcome(mut address: SocketAddr, key: &str, model: Option<&str>) -> String {

@@ -62,7 +62,7 @@ pub async fn serve(
     let address = server.address()?;
     let start = async {
         let engine = Engine::start(engine_config).await?;
-        let new_key = engine.claim_admin_key(admin_key.as_ref()).await?;
+        let new_key = engine.access().claim_admin_key(admin_key.as_ref()).await?;
         if let Some(key) = &new_key {
             announce(&format!("admin key: {}\nIt is shown only this once.\n", key.expose_secret()));
         }

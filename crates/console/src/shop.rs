@@ -24,7 +24,7 @@ pub fn routes(key: Caller) -> Router<Engine> {
 }
 
 async fn renew(State(engine): State<Engine>, Extension(key): Extension<Caller>) -> Result {
-    Ok(Json(engine.mint_token(&key, TokenRequest::default())?).into_response())
+    Ok(Json(engine.access().mint_token(&key, TokenRequest::default())?).into_response())
 }
 
 async fn show(
@@ -35,7 +35,7 @@ async fn show(
 ) -> Result {
     let query = Fields::decode(query.0.unwrap_or_default().as_bytes());
     let language = Language::from_tag(query.text("language")).unwrap_or(look.language);
-    Ok(Html(page(language, &engine.mint_token(&key, TokenRequest::default())?.token).into_string())
+    Ok(Html(page(language, &engine.access().mint_token(&key, TokenRequest::default())?.token).into_string())
         .into_response())
 }
 

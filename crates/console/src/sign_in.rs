@@ -31,11 +31,11 @@ pub async fn show(look: Look, request: HeaderMap, RawQuery(query): RawQuery) -> 
 pub async fn submit(State(engine): State<Engine>, look: Look, request: HeaderMap, body: Body) -> Result {
     let fields = Fields::decode(&to_bytes(body, LARGEST_FORM).await.map_err(|_| Problem::ForeignForm)?);
     let caller = check_secret(secret_of(&request), &fields).and_then(|()| {
-        engine.authenticate(fields.text("key").trim()).filter(has_pages).ok_or(Problem::SignedOut)
+        engine.access().authenticate(fields.text("key").trim()).filter(has_pages).ok_or(Problem::SignedOut)
     });
     Ok(match caller {
         Ok(caller) => {
-            let cookie = cookies::SESSION.set(&engine.open_session(&caller), &request);
+            let cookie = cookies::SESSION.set(&engine.access().open_session(&caller), &request);
             ([cookie], Link::within_console(fields.text("back"))).into_response()
         }
         Err(problem) => page(&look, &request, &fields, Some(problem)),
@@ -44,7 +44,7 @@ pub async fn submit(State(engine): State<Engine>, look: Look, request: HeaderMap
 
 pub async fn sign_out(request: HeaderMap, Posted(visit, _): Posted) -> Response {
     if let Some(session) = visit.session
-        && let Err(error) = visit.engine.revoke_token(&visit.caller, session).await
+        && let Err(error) = visit.engine.access().revoke_token(&visit.caller, session).await
     {
         tracing::warn!(%error, "a session's cookie was cleared, but the session could not be revoked");
     }

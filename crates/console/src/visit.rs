@@ -1,7 +1,7 @@
 //! Who is looking at a page, and at which knowledge base.
 
 use askonce_core::{access::Permission, ids::TokenId, names::KbName};
-use askonce_engine::{Caller, Engine, KbSummary};
+use askonce_engine::{Caller, Engine, GatewayHandle, KbHandle, KbSummary, Right, may};
 use axum::{
     extract::FromRequestParts,
     http::{HeaderMap, header, request::Parts},
@@ -19,6 +19,12 @@ pub struct Visit {
     pub query: Fields,
 }
 
+/// A page says what it needs by taking this: the caller's handle for the knowledge base that is looked at.
+pub struct Kb<P>(pub KbHandle<P>);
+
+/// The same for what spans knowledge bases.
+pub struct Global<P>(pub GatewayHandle<P>);
+
 impl Visit {
     pub fn t<Text>(&self, english: Text, chinese: Text) -> Text {
         self.look.language.t(english, chinese)
@@ -28,11 +34,18 @@ impl Visit {
         self.caller.may(permission)
     }
 
-    /// Every page and action of a knowledge base begins with this.
-    pub fn require(&self, permission: Permission) -> Result<KbSummary> {
-        self.caller.require(permission)?;
-        self.caller.require_kb(&self.kb)?;
-        Ok(self.engine.kb(&self.caller, &self.kb)?)
+    /// For a page that needs more than its [`Kb`] or [`Global`] gives.
+    pub fn handle<P: Right>(&self, kb: &KbName) -> Result<KbHandle<P>> {
+        Ok(self.engine.admin().kb(&self.caller, kb)?)
+    }
+
+    pub fn global<P: Right>(&self) -> Result<GatewayHandle<P>> {
+        Ok(self.engine.admin().gateway(&self.caller)?)
+    }
+
+    /// Those that the caller may see.
+    pub fn kbs(&self) -> Vec<KbSummary> {
+        kbs(&self.engine, &self.caller)
     }
 
     /// Stays with the knowledge base.
@@ -41,7 +54,7 @@ impl Visit {
     }
 
     pub fn form_secret(&self) -> Option<blake3::Hash> {
-        self.session.map(|session| self.engine.form_secret(session))
+        self.session.map(|session| self.engine.access().form_secret(session))
     }
 }
 
@@ -51,12 +64,17 @@ pub fn has_pages(caller: &Caller) -> bool {
 }
 
 fn identify(engine: &Engine, request: &HeaderMap) -> Option<(Caller, Option<TokenId>)> {
-    if let Some((caller, session)) = cookies::SESSION.read(request).and_then(|cookie| engine.session(cookie))
+    if let Some((caller, session)) =
+        cookies::SESSION.read(request).and_then(|cookie| engine.access().session(cookie))
     {
         return Some((caller, Some(session)));
     }
     let key = request.get(header::AUTHORIZATION)?.to_str().ok()?.strip_prefix("Bearer ")?;
-    Some((engine.authenticate(key)?, None))
+    Some((engine.access().authenticate(key)?, None))
+}
+
+fn kbs(engine: &Engine, caller: &Caller) -> Vec<KbSummary> {
+    engine.admin().gateway::<may::ReadContent>(caller).map(|admin| admin.kbs()).unwrap_or_default()
 }
 
 fn first_kb(engine: &Engine, caller: &Caller) -> KbName {
@@ -64,8 +82,13 @@ fn first_kb(engine: &Engine, caller: &Caller) -> KbName {
     if caller.covers(&usual) {
         return usual;
     }
-    let named = caller.grant().kbs.iter().flatten();
-    named.clone().find(|kb| engine.kb(caller, kb).is_ok()).or(named.last()).cloned().unwrap_or(usual)
+    let (named, existing) = (caller.grant().kbs.iter().flatten(), kbs(engine, caller));
+    named
+        .clone()
+        .find(|kb| existing.iter().any(|it| it.name == **kb))
+        .or(named.last())
+        .cloned()
+        .unwrap_or(usual)
 }
 
 impl FromRequestParts<Engine> for Visit {
@@ -77,5 +100,25 @@ impl FromRequestParts<Engine> for Visit {
         let query = Fields::decode(request.uri.query().unwrap_or_default().as_bytes());
         let kb = query.optional("kb")?.unwrap_or_else(|| first_kb(engine, &caller));
         Ok(Self { engine: engine.clone(), caller, session, kb, look: Look::of(request), query })
+    }
+}
+
+impl<P: Right> FromRequestParts<Engine> for Kb<P> {
+    type Rejection = Problem;
+
+    async fn from_request_parts(request: &mut Parts, engine: &Engine) -> Result<Self> {
+        let visit = Visit::from_request_parts(request, engine).await?;
+        let handle = visit.handle(&visit.kb)?;
+        visit.handle::<may::ReadContent>(&visit.kb)?.summary()?;
+        Ok(Self(handle))
+    }
+}
+
+impl<P: Right> FromRequestParts<Engine> for Global<P> {
+    type Rejection = Problem;
+
+    /// Its page still stands in a knowledge base's frame.
+    async fn from_request_parts(request: &mut Parts, engine: &Engine) -> Result<Self> {
+        Ok(Self(Kb::<P>::from_request_parts(request, engine).await?.0.into()))
     }
 }

@@ -18,8 +18,10 @@ pub struct Scope(pub Digest);
 crate::schema_of!(Scope, {"type": "string"});
 
 impl Scope {
-    /// Where FAQs live. Every request that expects plain text reads it beside its own scope.
-    pub const CURATED: Self = Self(Digest([0; 16]));
+    /// Of requests that pass the cache by. Nothing is ever stored in it.
+    pub fn of_bypass() -> Self {
+        Self(Digester::new("bypass").finish())
+    }
 
     /// The scope of `/v1/ask`. All of the context reaches the origin, so all of it counts.
     pub fn of_ask(context: &Map<String, Value>) -> Self {
@@ -56,4 +58,10 @@ pub struct Sharing {
     pub takes_curated: bool,
     /// Why only the very same question may share the answer, if so.
     pub exact_only: Option<Reason>,
+}
+
+impl Sharing {
+    pub fn of_ask(context: &Map<String, Value>) -> Self {
+        Self { scope: Scope::of_ask(context), takes_curated: true, exact_only: None }
+    }
 }

@@ -7,7 +7,7 @@ mod error;
 mod local;
 mod remote;
 
-use std::{fmt, path::Path, sync::Arc};
+use std::{collections::HashMap, fmt, path::Path, sync::Arc};
 
 use askonce_core::{
     ids::EmbedderId,
@@ -59,6 +59,7 @@ struct Loaded {
 enum Backend {
     Local(Local),
     Remote(Box<Remote>),
+    Known(EmbedderId, HashMap<String, Vector>),
 }
 
 impl Embedder {
@@ -72,11 +73,18 @@ impl Embedder {
         Ok(Self(Arc::new(Loaded { model: config.model.clone(), price: config.price, backend })))
     }
 
+    /// Gives the vectors that were made before, and fails for any other text.
+    pub fn of_known(vectors: HashMap<String, Vector>) -> Self {
+        let backend = Backend::Known(EmbedderId::new("known"), vectors);
+        Self(Arc::new(Loaded { model: "known".into(), price: None, backend }))
+    }
+
     /// Changes when the vectors would, and not with the place that a local model was loaded from.
     pub fn id(&self) -> &EmbedderId {
         match &self.0.backend {
             Backend::Local(local) => &local.id,
             Backend::Remote(remote) => &remote.id,
+            Backend::Known(id, _) => id,
         }
     }
 
@@ -89,7 +97,7 @@ impl Embedder {
     pub fn folder(&self) -> Option<&Path> {
         match &self.0.backend {
             Backend::Local(local) => Some(&local.folder),
-            Backend::Remote(_) => None,
+            Backend::Remote(_) | Backend::Known(..) => None,
         }
     }
 
@@ -106,6 +114,7 @@ impl Embedder {
         match &self.0.backend {
             Backend::Local(local) => local.tokenizer.window(),
             Backend::Remote(remote) => remote.window,
+            Backend::Known(..) => usize::MAX,
         }
     }
 
@@ -113,7 +122,7 @@ impl Embedder {
     pub fn count_tokens(&self, text: &str) -> usize {
         match &self.0.backend {
             Backend::Local(local) => local.tokenizer.count(text),
-            Backend::Remote(_) => remote::count_tokens(text),
+            Backend::Remote(_) | Backend::Known(..) => remote::count_tokens(text),
         }
     }
 
@@ -122,6 +131,7 @@ impl Embedder {
         match &self.0.backend {
             Backend::Local(local) => local.batch_size,
             Backend::Remote(remote) => remote.batch_size,
+            Backend::Known(..) => usize::MAX,
         }
     }
 
@@ -137,6 +147,12 @@ impl Embedder {
         match &self.0.backend {
             Backend::Local(local) => local.embed(texts, priority).await,
             Backend::Remote(remote) => remote.embed(&texts, priority).await,
+            Backend::Known(_, vectors) => {
+                let known = |text| Some(Embedding { vector: vectors.get(text)?.clone(), truncated: false });
+                let embeddings = texts.iter().map(known).collect::<Option<_>>();
+                let unknown = || EmbedError::Encoder("a text has no known vector".into());
+                Ok(Embedded { embeddings: embeddings.ok_or_else(unknown)?, tokens: Tokens::default() })
+            }
         }
     }
 }

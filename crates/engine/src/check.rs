@@ -9,7 +9,7 @@ use jiff::tz::TimeZone;
 use secrecy::ExposeSecret;
 use serde_json::json;
 
-use crate::{EngineConfig, StartError, learning::Learning};
+use crate::{config::EngineConfig, error::StartError};
 
 #[derive(Debug)]
 pub enum Diagnosis {
@@ -63,7 +63,7 @@ pub async fn check(config: EngineConfig, mut report: impl FnMut(&str, Diagnosis)
     report("embedder", diagnosis(embedded.await, "check `[embedding]`, and HF_ENDPOINT behind a mirror"));
 
     let catalog = Catalog::new(models, http)?;
-    Learning::new(&matching, &catalog)?;
+    matching.judge_in(&catalog)?;
     if catalog.default_model().is_none() {
         report(
             "models",

@@ -1,12 +1,20 @@
 //! The sections of the config file that the engine reads. Field names are the file's keys.
 
-use std::{num::NonZeroU16, path::PathBuf, time::Duration};
+use std::{
+    num::NonZeroU16,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
 
 use askonce_core::matching::{Budget, learning::MAX_PHRASINGS};
 use askonce_embed::EmbeddingConfig;
-use askonce_providers::ModelConfig;
+use askonce_providers::{Catalog, Model, ModelConfig};
+use jiff::tz::TimeZone;
 use secrecy::SecretString;
 use serde::Deserialize;
+
+use crate::error::StartError;
 
 #[derive(Clone, Debug, Default)]
 pub struct EngineConfig {
@@ -31,6 +39,14 @@ pub struct StorageConfig {
     pub redis_url: Option<SecretString>,
     /// Where the ledger's spool is kept. Instances may share it.
     pub state_dir: Option<PathBuf>,
+}
+
+impl StorageConfig {
+    /// SQLite and the spool in one folder, whatever the environment names.
+    pub fn embedded_in(folder: &Path) -> Self {
+        let database_url = format!("sqlite://{}", folder.join("askonce.db").display()).into();
+        Self { database_url, state_dir: Some(folder.to_owned()), ..Self::default() }
+    }
 }
 
 impl Default for StorageConfig {
@@ -116,6 +132,18 @@ pub struct MatchingConfig {
     pub max_scopes_per_kb: u32,
 }
 
+impl MatchingConfig {
+    pub fn judge_in(&self, catalog: &Catalog) -> Result<Option<Arc<Model>>, StartError> {
+        let unknown =
+            |name| format!("`matching.judge` is `{name}`, which is neither one of [[models]] nor `none`");
+        Ok(match self.judge.as_deref() {
+            None => catalog.cheapest().cloned(),
+            Some("none") => None,
+            Some(name) => Some(catalog.get(name).cloned().ok_or_else(|| StartError::Config(unknown(name)))?),
+        })
+    }
+}
+
 impl Default for MatchingConfig {
     fn default() -> Self {
         Self {
@@ -179,6 +207,13 @@ pub struct UsageConfig {
     pub time_zone: String,
     /// The most calls that wait for the database. With that many, only the cache answers.
     pub spool_rows: usize,
+}
+
+impl UsageConfig {
+    pub(crate) fn zone(&self) -> Result<TimeZone, StartError> {
+        TimeZone::get(&self.time_zone)
+            .map_err(|cause| StartError::Config(format!("`usage.time_zone`: {cause}")))
+    }
 }
 
 impl Default for UsageConfig {

@@ -68,3 +68,5 @@ pub enum StartError {
     #[error(transparent)]
     Store(#[from] StoreError),
 }
+
+pub(crate) type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,60 +1,80 @@
 //! The way of a question through the tiers to its origin, the knowledge bases, and the work that goes on
-//! behind both.
+//! behind both. `docs/architecture.md` is the map.
 //!
 //! The rules are in `askonce-core` and the SQL in `askonce-store`. This crate knows nothing of HTTP routes
-//! or headers: the front doors hand it a request and put its [`Response`] in their own shape.
+//! or headers: the server hands it a request and puts its [`Response`] in each wire format.
 
 mod access;
+mod admin;
+mod answers;
 mod check;
+mod clock;
 mod config;
-mod copies;
 mod customers;
-mod doors;
-mod embedding;
+mod endpoints;
 mod engine;
 mod error;
-mod fleet;
-mod knowledge;
-mod learning;
+mod learner;
 mod ledger;
+mod maintenance;
 mod matcher;
 mod metrics;
-mod origin;
+mod models;
+mod origins;
 mod pipeline;
-mod protection;
+mod query;
+mod replay;
 mod request;
 mod request_id;
-mod resident;
 mod response;
-mod review;
-mod upkeep;
+mod retriever;
+mod secrets;
+mod snapshots;
+mod storage;
+#[cfg(test)]
+mod testing;
 
 pub use askonce_embed::{EmbedError, EmbeddingConfig};
 pub use askonce_providers::{Chunk, Failure, JsonObject, ModelConfig, ModelKind, http_client};
 pub use askonce_store::StoreError;
 
 pub use crate::{
-    access::{Caller, KeySummary, MadeKey, NewKey, TokenRequest, VisitorToken},
+    access::{
+        Access, Caller,
+        tokens::{TokenRequest, VisitorToken},
+    },
+    admin::{
+        Admin,
+        backlog::Backlog,
+        documents::DocumentSummary,
+        explain::{ExplainRequest, Explanation},
+        feedback::{Feedback, FeedbackReceipt},
+        handle::{GatewayHandle, KbHandle, ReadsContent, Right, may},
+        history::{HistoryEntry, Restored},
+        import::{ImportOptions, ImportReport},
+        import_plan::{FaqChange, Treatment},
+        import_slots::ImportProgress,
+        intents::{IntentDetail, IntentSummary, Promotion},
+        kbs::KbSummary,
+        keys::{KeySummary, MadeKey, NewKey},
+        matching::{Checked, MatchingReport},
+        page::Page,
+        purge::{Purge, Purged},
+        states::{Forcing, States},
+        unanswered::UnansweredGroup,
+    },
     check::{Diagnosis, check},
     config::{
         CacheConfig, EngineConfig, LimitsConfig, MatchingConfig, ProtectionConfig, StorageConfig, UsageConfig,
     },
-    engine::{Backlog, Engine},
+    endpoints::Endpoints,
+    engine::{Engine, wiring::StandIns},
     error::{Error, StartError},
-    knowledge::{
-        DocumentSummary, FaqChange, HistoryEntry, ImportOptions, ImportProgress, ImportReport, KbSummary,
-        Restored, Treatment,
-    },
+    learner::findings::{Finding, FindingKind},
     ledger::{Dimension, Time, UsageFigures, UsageQuery, UsageReport, UsageRow},
-    pipeline::Repeat,
-    protection::{Forced, Forcing, States},
-    request::{AskRequest, ChatRequest, Envelope},
+    replay::{Best, Replay},
+    request::{AskRequest, ChatRequest, Metadata},
     request_id::RequestId,
-    response::{Body, Event, Events, Response, Timings},
-    review::{
-        Checked, ExplainRequest, Explanation, Feedback, FeedbackReceipt, Finding, FindingKind, IntentDetail,
-        IntentSummary, MatchingReport, Page, Promotion, Purge, Purged, UnansweredGroup,
-    },
+    response::{Body, Event, Events, Repeat, Response, Timings},
+    snapshots::Forced,
 };
-
-type Result<T, E = Error> = std::result::Result<T, E>;

@@ -1,4 +1,4 @@
-//! What the two front doors hand to the pipeline.
+//! What the endpoints are handed.
 
 use std::time::{Duration, Instant};
 
@@ -10,11 +10,11 @@ use askonce_core::{
 };
 use askonce_providers::JsonObject;
 
-use crate::Caller;
+use crate::access::Caller;
 
-/// What every question comes with, whichever door it took.
+/// What every question comes with, whichever endpoint it came by.
 #[derive(Clone, Debug)]
-pub struct Envelope {
+pub struct Metadata {
     pub kb: KbName,
     pub caller: Caller,
     pub control: CacheControl,
@@ -22,12 +22,12 @@ pub struct Envelope {
     /// From `received`, when the client wants the best that there is.
     pub deadline: Option<Duration>,
     pub may_downgrade: bool,
-    /// The door expects this very request again, and would like a [`crate::Repeat`] of a memory hit.
+    /// The server expects this very request again, and would like a [`crate::Repeat`] of a memory hit.
     pub repeats: bool,
     pub trace: Option<opentelemetry::Context>,
 }
 
-impl Envelope {
+impl Metadata {
     pub fn new(kb: KbName, caller: Caller) -> Self {
         let (control, received) = (CacheControl::default(), Instant::now());
         Self {
@@ -45,7 +45,7 @@ impl Envelope {
 
 #[derive(Debug)]
 pub struct AskRequest {
-    pub envelope: Envelope,
+    pub metadata: Metadata,
     pub question: Question,
     pub context: JsonObject,
     pub customer: Option<CustomerId>,
@@ -55,6 +55,6 @@ pub struct AskRequest {
 
 #[derive(Debug)]
 pub struct ChatRequest {
-    pub envelope: Envelope,
+    pub metadata: Metadata,
     pub body: ChatBody,
 }

@@ -25,12 +25,16 @@ pub struct RequestId([u8; LENGTH]);
 pub struct BadRequestId;
 
 impl RequestId {
-    pub(crate) fn sign(secret: &[u8; 32], key: ExactKey, intent: IntentId) -> Self {
-        let mut bytes = [FORMAT; LENGTH];
-        bytes[1..9].copy_from_slice(&key.kb.0.to_be_bytes());
-        bytes[9..17].copy_from_slice(&intent.0.to_be_bytes());
-        bytes[17..33].copy_from_slice(&key.scope.0.0);
-        bytes[33..49].copy_from_slice(&key.question.0.0);
+    /// Without `served`, the id is of an answer that feedback can do nothing about.
+    pub(crate) fn sign(secret: &[u8; 32], kb: KbId, served: Option<(ExactKey, IntentId)>) -> Self {
+        let mut bytes = [0; LENGTH];
+        bytes[0] = FORMAT;
+        bytes[1..9].copy_from_slice(&kb.0.to_be_bytes());
+        if let Some((key, intent)) = served {
+            bytes[9..17].copy_from_slice(&intent.0.to_be_bytes());
+            bytes[17..33].copy_from_slice(&key.scope.0.0);
+            bytes[33..49].copy_from_slice(&key.question.0.0);
+        }
         rand::fill(&mut bytes[49..SIGNED]);
         Self(bytes).sealed(secret)
     }
@@ -43,7 +47,10 @@ impl RequestId {
     }
 
     /// What was asked and served, if this fleet made the id.
-    pub(crate) fn verify(&self, secret: &[u8; 32]) -> Result<(ExactKey, IntentId), BadRequestId> {
+    pub(crate) fn verify(
+        &self,
+        secret: &[u8; 32],
+    ) -> Result<(KbId, Option<(ExactKey, IntentId)>), BadRequestId> {
         // Hashes compare in constant time, and arrays do not.
         if blake3::hash(&self.sealed(secret).0) != blake3::hash(&self.0) {
             return Err(BadRequestId);
@@ -53,7 +60,8 @@ impl RequestId {
             scope: Scope(Digest(self.field(17))),
             question: QuestionKey(Digest(self.field(33))),
         };
-        Ok((key, IntentId(i64::from_be_bytes(self.field(9)))))
+        let served = (key, IntentId(i64::from_be_bytes(self.field(9))));
+        Ok((key.kb, self.0[9..49].iter().any(|byte| *byte != 0).then_some(served)))
     }
 
     fn sealed(mut self, secret: &[u8; 32]) -> Self {
@@ -114,13 +122,15 @@ mod tests {
 
     #[test]
     fn an_id_gives_back_what_it_names() {
-        let id: RequestId = RequestId::sign(&[1; 32], KEY, IntentId(9)).to_string().parse().unwrap();
-        assert_eq!(id.verify(&[1; 32]).unwrap(), (KEY, IntentId(9)));
+        let id: RequestId =
+            RequestId::sign(&[1; 32], KEY.kb, Some((KEY, IntentId(9)))).to_string().parse().unwrap();
+        assert_eq!(id.verify(&[1; 32]).unwrap(), (KEY.kb, Some((KEY, IntentId(9)))));
+        assert_eq!(RequestId::sign(&[1; 32], KEY.kb, None).verify(&[1; 32]).unwrap(), (KEY.kb, None));
     }
 
     #[test]
     fn any_changed_byte_or_another_secret_is_refused() {
-        let id = RequestId::sign(&[1; 32], KEY, IntentId(9));
+        let id = RequestId::sign(&[1; 32], KEY.kb, Some((KEY, IntentId(9))));
         assert!(id.verify(&[2; 32]).is_err());
         for index in 0..LENGTH {
             let mut changed = id;

@@ -1,15 +1,18 @@
-//! What the pipeline hands back to the front doors.
+//! What the pipeline hands back to the endpoints.
 
 use std::{sync::Arc, time::Duration};
 
-use askonce_core::{answer::Answer, outcome::Outcome};
+use askonce_core::{
+    answer::Answer, fence::Stamp, ids::IntentId, names::KbName, outcome::Outcome, scope::ExactKey,
+    time::Moment,
+};
 use askonce_providers::Chunk;
 use bytes::Bytes;
+use futures_util::future::BoxFuture;
 use tokio::sync::mpsc;
 
-use crate::{Error, Repeat, RequestId, customers::OpenTurn};
+use crate::{access::Caller, error::Error, request_id::RequestId};
 
-#[derive(Debug)]
 pub struct Response {
     pub id: RequestId,
     pub outcome: Outcome,
@@ -18,8 +21,20 @@ pub struct Response {
     pub age: Duration,
     pub timings: Timings,
     pub body: Body,
-    /// For a memory hit whose envelope asked for it.
+    /// For a memory hit whose metadata asked for it.
     pub repeat: Option<Box<Repeat>>,
+}
+
+/// A memory hit that the very same request may be given again, for as long as nothing changes.
+#[derive(Debug)]
+pub struct Repeat {
+    pub(crate) kb: KbName,
+    pub(crate) caller: Caller,
+    pub(crate) stamp: Stamp,
+    pub(crate) key: ExactKey,
+    pub(crate) intent: IntentId,
+    pub(crate) answer: Arc<Answer>,
+    pub(crate) until: Moment,
 }
 
 /// Time spent in each step that ran, for `Server-Timing`. For a stream, `origin` ends at the first token.
@@ -31,11 +46,10 @@ pub struct Timings {
     pub origin: Option<Duration>,
 }
 
-#[derive(Debug)]
 pub enum Body {
-    /// A finished answer, which the door puts in its own shape and streams if the client asked.
+    /// A finished answer, which the server puts in its own shape and streams if the client asked.
     Whole(Arc<Answer>),
-    /// Chat door only: the provider's JSON as it came.
+    /// Chat only: the provider's JSON as it came.
     Completion(Bytes),
     /// Only for a client that asked for a stream.
     Live(Events),
@@ -43,9 +57,9 @@ pub enum Body {
 
 #[derive(Debug)]
 pub enum Event {
-    /// Ask door: the next piece of the answer's text.
+    /// `/v1/ask`: the next piece of the answer's text.
     Text(String),
-    /// Chat door: the provider's next chunk, the one with the usage included.
+    /// Chat: the provider's next chunk, the one with the usage included.
     Chunk(Chunk),
     /// The stream is complete. The pieces of `Text` add up to this answer's text.
     Done(Arc<Answer>),
@@ -57,13 +71,14 @@ pub enum Event {
 ///
 /// The queue needs no bound of its own, as the size of a provider's stream has one; a client that stops
 /// reading therefore holds up nobody.
-#[derive(Debug)]
 pub struct Events {
     pub(crate) first: Option<Event>,
     pub(crate) rest: Option<mpsc::UnboundedReceiver<Event>>,
-    /// The turn that is remembered once the answer is whole.
-    pub(crate) turn: Option<Box<OpenTurn>>,
+    /// Runs once the answer is whole.
+    pub(crate) on_done: Option<OnDone>,
 }
+
+type OnDone = Box<dyn FnOnce(Arc<Answer>) -> BoxFuture<'static, ()> + Send + Sync>;
 
 impl Events {
     pub async fn next(&mut self) -> Option<Event> {
@@ -75,9 +90,9 @@ impl Events {
             self.rest = None;
         }
         if let Event::Done(answer) = &event
-            && let Some(turn) = self.turn.take()
+            && let Some(on_done) = self.on_done.take()
         {
-            turn.close(answer).await;
+            on_done(Arc::clone(answer)).await;
         }
         Some(event)
     }

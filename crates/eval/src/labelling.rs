@@ -6,13 +6,13 @@ use askonce_core::{
     ids::IntentId,
     matching::{
         Neighbour, Vote,
-        learning::{CANDIDATES, Candidate, Hearing, Inquiry, Lesson, Opinion, Precedent, Step},
+        learning::{CANDIDATES, Candidate, Inquiry, JudgeCandidate, JudgePrompt, Lesson, Opinion, Step},
     },
     text::Wording,
 };
 use futures_util::future::try_join_all;
 
-use crate::{Label, Question};
+use crate::question::{Label, Question};
 
 /// How many calls to the judge are under way at once.
 const AT_ONCE: usize = 8;
@@ -25,7 +25,7 @@ const AT_ONCE: usize = 8;
 pub async fn label_by_judge<E>(
     faqs: &[Question],
     log: &mut [Question],
-    judge: impl AsyncFn(&Hearing) -> Result<Option<Vec<Opinion>>, E>,
+    judge: impl AsyncFn(&JudgePrompt) -> Result<Option<Vec<Opinion>>, E>,
     mut progress: impl FnMut(usize),
 ) -> Result<(), E> {
     let mut answers = Answers::default();
@@ -92,7 +92,7 @@ impl Answers {
         &self,
         own: IntentId,
         mut inquiry: Inquiry,
-        judge: &impl AsyncFn(&Hearing) -> Result<Option<Vec<Opinion>>, E>,
+        judge: &impl AsyncFn(&JudgePrompt) -> Result<Option<Vec<Opinion>>, E>,
     ) -> Result<Option<Lesson>, E> {
         let Answer { text, question, .. } = self.get(own);
         loop {
@@ -100,14 +100,14 @@ impl Answers {
                 Step::Done(lesson) => return Ok(Some(lesson)),
                 Step::Ask { intents, second_opinion } => (intents, second_opinion),
             };
-            let stored = asked.iter().map(|&id| self.get(id)).map(|stored| Precedent {
+            let stored = asked.iter().map(|&id| self.get(id)).map(|stored| JudgeCandidate {
                 question: &stored.question,
                 answer: Some(stored.text.as_str()),
                 is_faq: stored.is_faq,
             });
-            let hearing =
-                Hearing { question, answer: text.as_str(), stored: stored.collect(), second_opinion };
-            let Some(opinions) = judge(&hearing).await? else { return Ok(None) };
+            let prompt =
+                JudgePrompt { question, answer: text.as_str(), stored: stored.collect(), second_opinion };
+            let Some(opinions) = judge(&prompt).await? else { return Ok(None) };
             asked.into_iter().zip(opinions).for_each(|(id, opinion)| inquiry.hear(id, opinion));
         }
     }

@@ -1,19 +1,22 @@
 //! Offline replay of questions through the askonce matcher.
 //!
-//! Every decision is taken by `askonce_core::matching`, as in the gateway. The store is in memory with exact
-//! search, and labels stand in for the origin and the judge. Reading files and embedding are the caller's job.
+//! The gateway's own pipeline and learner take every decision, and labels stand in for the origin and the judge.
+//! Reading files and embedding are the caller's job.
 
-mod judge;
+mod gateway;
 mod labelling;
 mod question;
 mod replay;
 mod report;
-mod store;
+mod score;
+mod stand_ins;
 mod thresholds;
 
-pub use judge::JudgeNoise;
+pub use gateway::{Gateway, Options};
 pub use labelling::label_by_judge;
 pub use question::{Label, Question};
-pub use replay::{Options, replay};
-pub use report::{Confusion, CurvePoint, Decision, Match, Report, Score};
+pub use replay::replay;
+pub use report::{Confusion, CurvePoint, Decision, Match, Report};
+pub use score::Score;
+pub use stand_ins::JudgeNoise;
 pub use thresholds::FixedThreshold;

@@ -2,61 +2,46 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use askonce_core::matching::{Assessment, Calibration, Refusal, Standing, Verdict};
+use askonce_core::matching::{Calibration, Refusal, Standing, Verdict};
 use serde::Serialize;
 
-use crate::{FixedThreshold, Label, Question};
+use crate::{
+    question::{Label, Question},
+    score::Score,
+    thresholds::FixedThreshold,
+};
 
 const CURVE_POINTS: usize = 100;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-pub struct Score {
-    pub questions: usize,
-    pub hits: usize,
-    pub wrong: usize,
-}
-
-impl Score {
-    pub fn hit_share(self) -> f64 {
-        self.hits as f64 / self.questions.max(1) as f64
-    }
-
-    /// Of the hits.
-    pub fn wrong_share(self) -> f64 {
-        self.wrong as f64 / self.hits.max(1) as f64
-    }
-
-    /// `hit` is whether the served answer was right, or `None` for a miss.
-    pub(crate) fn count(&mut self, hit: Option<bool>) {
-        self.questions += 1;
-        self.hits += usize::from(hit.is_some());
-        self.wrong += usize::from(hit == Some(false));
-    }
-}
 
 /// What became of one question.
 #[derive(Clone, Debug)]
 pub struct Decision<'a> {
     pub question: &'a Question,
     /// `None` if nothing was stored yet.
-    pub best: Option<Match<'a>>,
+    pub best: Option<Match>,
 }
 
 /// The intent that the vote or the exact tier chose.
 #[derive(Clone, Debug)]
-pub struct Match<'a> {
+pub struct Match {
     pub label: Label,
     /// Its phrasing nearest to the question.
-    pub phrasing: &'a str,
+    pub phrasing: String,
     pub verdict: Verdict,
     pub chance_wrong: f32,
-    /// `None` if the question is a stored phrasing, which the exact tier answers.
-    pub assessment: Option<Assessment>,
+    /// The question is a stored phrasing, which the exact tier answers.
+    pub is_exact: bool,
+}
+
+impl Match {
+    pub fn is_served(&self) -> bool {
+        matches!(self.verdict, Verdict::Serve { .. })
+    }
 }
 
 impl Decision<'_> {
-    pub fn served(&self) -> Option<&Match<'_>> {
-        self.best.as_ref().filter(|best| matches!(best.verdict, Verdict::Serve { .. }))
+    pub fn served(&self) -> Option<&Match> {
+        self.best.as_ref().filter(|best| best.is_served())
     }
 
     fn is_right(&self, answer: &Match) -> bool {
@@ -107,11 +92,7 @@ impl Report<'_> {
 
     /// Hits that needed no matching, because the question repeats a stored phrasing.
     pub fn exact_hits(&self) -> usize {
-        self.decisions
-            .iter()
-            .filter_map(Decision::served)
-            .filter(|answer| answer.assessment.is_none())
-            .count()
+        self.decisions.iter().filter_map(Decision::served).filter(|answer| answer.is_exact).count()
     }
 
     /// How often each reason refused, commonest first.
@@ -155,7 +136,10 @@ impl Report<'_> {
         for decision in &self.decisions {
             if let Some(answer) = decision.served().filter(|answer| !decision.is_right(answer)) {
                 let pair = (decision.question.label.clone(), answer.label.clone());
-                pairs.entry(pair).or_default().push((decision.question.text.as_str(), answer.phrasing));
+                pairs
+                    .entry(pair)
+                    .or_default()
+                    .push((decision.question.text.as_str(), answer.phrasing.as_str()));
             }
         }
         let mut confusions: Vec<_> = pairs

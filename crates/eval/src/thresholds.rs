@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{Question, Score};
+use crate::{question::Question, score::Score};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct FixedThreshold {

@@ -2,7 +2,7 @@
 
 use askonce_core::text::fold_script;
 use askonce_embed::{Embedder, EmbeddingConfig, Priority};
-use askonce_eval::{Decision, Label, Options, Question, replay};
+use askonce_eval::{Gateway, Label, Options, Question, replay};
 use serde::Deserialize;
 
 async fn embedder() -> Embedder {
@@ -24,20 +24,21 @@ async fn embed(embedder: &Embedder, rows: &[(impl AsRef<str>, impl AsRef<str>)])
     questions
 }
 
-fn served(decision: &Decision) -> Option<Label> {
-    decision.served().map(|answer| answer.label.clone())
-}
-
-/// What `question` is served after `known` were imported as FAQs.
-fn after_import(known: &[Question], question: &Question) -> Option<Label> {
-    let options = Options { has_origin: false, ..Options::default() };
-    served(&replay(known, std::slice::from_ref(question), &options, |_| {}).decisions[0])
-}
-
-/// What `question` is served after `known` were asked of a cold cache.
-fn after_traffic(known: &[Question], question: &Question) -> Option<Label> {
-    let stream = [known, std::slice::from_ref(question)].concat();
-    served(&replay(&[], &stream, &Options::default(), |_| {}).decisions[known.len()])
+/// What each of `asked` would be served once `known` were imported as FAQs, or else asked of a cold cache.
+async fn served(known: &[Question], as_faqs: bool, asked: &[Question]) -> Vec<Option<Label>> {
+    let (faqs, traffic) = if as_faqs { (known, &[][..]) } else { (&[][..], known) };
+    let mut gateway = Gateway::start(faqs, &[known, asked].concat(), &Options::default()).await.unwrap();
+    for question in traffic {
+        gateway.ask(question).await.unwrap();
+        gateway.learn().await.unwrap();
+    }
+    let mut labels = vec![];
+    for question in asked {
+        labels.push(
+            gateway.look_up(question).await.unwrap().filter(|best| best.is_served()).map(|best| best.label),
+        );
+    }
+    labels
 }
 
 #[derive(Deserialize)]
@@ -59,16 +60,21 @@ async fn no_near_miss_is_served_and_nine_in_ten_rewordings_are() {
         };
         cases.push([labelled(known).await, labelled(same).await, labelled(different).await]);
     }
-    let all: Vec<Question> = cases.iter().flat_map(|[known, ..]| known.clone()).collect();
-    for ask in [after_import, after_traffic] {
-        for together in [false, true] {
+    let all = [[0, 1, 2].map(|part| cases.iter().flat_map(|case| case[part].clone()).collect::<Vec<_>>())];
+    for as_faqs in [true, false] {
+        // Each intent alone, then all in one knowledge base.
+        for cases in [&cases[..], &all] {
             let mut hits = Vec::new();
-            for [known, same, different] in &cases {
-                let known = if together { &all } else { known };
-                for question in different {
-                    assert_eq!(ask(known, question), None, "{}", question.text);
+            for [known, same, different] in cases {
+                let labels = served(known, as_faqs, &[&different[..], same].concat()).await;
+                for (question, label) in different.iter().zip(&labels) {
+                    assert_eq!(*label, None, "{}", question.text);
                 }
-                hits.extend(same.iter().map(|question| ask(known, question) == question.label));
+                hits.extend(
+                    same.iter()
+                        .zip(&labels[different.len()..])
+                        .map(|(question, label)| *label == question.label),
+                );
             }
             let served = hits.iter().filter(|hit| **hit).count();
             assert!(served * 10 >= hits.len() * 9, "{served} of {}", hits.len());
@@ -90,9 +96,9 @@ async fn a_rewording_hits_at_once_but_never_a_poisoned_answer() {
         let poisoned = format!("{plain} {tail}");
         let rows = [(plain, "refund"), (reworded, "refund"), (&poisoned, "poison")];
         let [plain, reworded, poisoned] = embed(&embedder, &rows).await.try_into().unwrap();
-        assert_eq!(after_traffic(std::slice::from_ref(&plain), &reworded), plain.label);
-        let flood = vec![poisoned; 200];
-        assert_eq!([after_traffic(&flood, &plain), after_traffic(&flood, &reworded)], [None, None]);
+        let asked = [plain, reworded];
+        assert_eq!(served(&asked[..1], false, &asked[1..]).await, [asked[0].label.clone()]);
+        assert_eq!(served(&vec![poisoned; 200], false, &asked).await, [None, None]);
     }
 }
 
@@ -106,7 +112,7 @@ async fn the_chinese_shop_is_learned_from_one_phrasing_an_answer() {
     let embedder = embedder().await;
     let faqs = embed(&embedder, &rows(include_str!("../data/zh-shop-faq1.csv"))).await;
     let stream = embed(&embedder, &rows(include_str!("../data/zh-shop-stream.csv"))).await;
-    let report = replay(&faqs, &stream, &Options::default(), |_| {});
+    let report = replay(&faqs, &stream, &Options::default(), |_| {}).await.unwrap();
     let score = report.score();
     assert!(score.hit_share() >= 0.28 && score.wrong_share() <= 0.035, "{score:?}");
     let usual = report.fixed_thresholds[0].score;

@@ -20,12 +20,12 @@ fn stream(length: usize) -> Vec<Question> {
     topics.map(|(n, topic)| question(&format!("{topic} {}", word(n)), topic)).collect()
 }
 
-fn run<'a>(faqs: &'a [Question], questions: &'a [Question], options: &Options) -> Report<'a> {
-    replay(faqs, questions, options, |_| {})
+async fn run<'a>(faqs: &'a [Question], questions: &'a [Question], options: &Options) -> Report<'a> {
+    replay(faqs, questions, options, |_| {}).await.unwrap()
 }
 
-#[test]
-fn without_an_origin_only_faqs_answer_and_an_answer_out_of_scope_is_wrong() {
+#[tokio::test]
+async fn without_an_origin_only_faqs_answer_and_an_answer_out_of_scope_is_wrong() {
     let faqs = [question("How do I download an invoice?", "invoice")];
     let questions = [
         question("how do i download an invoice", "invoice"),
@@ -36,7 +36,9 @@ fn without_an_origin_only_faqs_answer_and_an_answer_out_of_scope_is_wrong() {
     ];
     let mut done = Vec::new();
     let report =
-        replay(&faqs, &questions, &Options { has_origin: false, ..Options::default() }, |n| done.push(n));
+        replay(&faqs, &questions, &Options { has_origin: false, ..Options::default() }, |n| done.push(n))
+            .await
+            .unwrap();
     let expected = Score { questions: 5, hits: 3, wrong: 1 };
     assert_eq!(done, [1, 2, 3, 4, 5]);
     assert_eq!((report.score(), report.exact_hits()), (expected, 1));
@@ -49,37 +51,37 @@ fn without_an_origin_only_faqs_answer_and_an_answer_out_of_scope_is_wrong() {
     assert_eq!(confusion.examples, [("Can I download your invoice?", "How do I download an invoice?")]);
 }
 
-#[test]
-fn a_question_out_of_scope_founds_nothing() {
+#[tokio::test]
+async fn a_question_out_of_scope_founds_nothing() {
     let questions = [question("parcel to the moon", " "), question("parcel to the moon", "")];
-    let report = run(&[], &questions, &Options::default());
+    let report = run(&[], &questions, &Options::default()).await;
     assert_eq!((report.score().hits, report.intents, report.fixed_thresholds[0].score.hits), (0, 0, 0));
 }
 
-#[test]
-fn misses_are_gathered_into_intents_even_when_the_judge_lags() {
+#[tokio::test]
+async fn misses_are_gathered_into_intents_even_when_the_judge_lags() {
     let questions = stream(200);
     for every in [1, 50] {
         let options = Options { background_every: every.try_into().unwrap(), ..Options::default() };
-        let report = run(&[], &questions, &options);
+        let report = run(&[], &questions, &options).await;
         assert_eq!((report.intents, report.score().wrong), (TOPICS.len(), 0));
     }
 }
 
-#[test]
-fn judge_noise_costs_second_opinions_and_a_seed_repeats_it() {
+#[tokio::test]
+async fn judge_noise_costs_second_opinions_and_a_seed_repeats_it() {
     let questions = stream(200);
-    let outcome = |judge_noise| {
-        let report = run(&[], &questions, &Options { judge_noise, ..Options::default() });
+    let outcome = async |judge_noise| {
+        let report = run(&[], &questions, &Options { judge_noise, ..Options::default() }).await;
         (report.judge_calls, report.score())
     };
-    assert!(outcome(JudgeNoise::TYPICAL).0 > outcome(JudgeNoise::NONE).0);
-    assert_eq!(outcome(JudgeNoise::TYPICAL), outcome(JudgeNoise::TYPICAL));
+    assert!(outcome(JudgeNoise::TYPICAL).await.0 > outcome(JudgeNoise::NONE).await.0);
+    assert_eq!(outcome(JudgeNoise::TYPICAL).await, outcome(JudgeNoise::TYPICAL).await);
 }
 
-#[test]
-fn no_questions_is_an_empty_report() {
-    let report = run(&[], &[], &Options::default());
+#[tokio::test]
+async fn no_questions_is_an_empty_report() {
+    let report = run(&[], &[], &Options::default()).await;
     assert_eq!((report.score().hit_share(), report.score().wrong_share()), (0.0, 0.0));
     assert_eq!(report.curve(), []);
 }

@@ -20,7 +20,7 @@ use tokio::{
 use tokio_io_timeout::TimeoutWriter;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Gateway, ServerConfig, entrance, repeats::Repeats, routes};
+use crate::{Gateway, ServerConfig, middleware, repeats::Repeats, routes};
 
 const BACKLOG: u32 = 4096;
 const MAX_HEADER_BYTES: usize = 64 * 1024;
@@ -103,7 +103,7 @@ async fn converse(stream: TcpStream, gateway: Arc<Gateway>, router: Router, clos
         if request.uri().path().starts_with("/console") && !request.body().is_end_stream() {
             request = request.map(|body| cut_off_at(Instant::now() + patience, body));
         }
-        entrance::respond(&gateway, &router, request).map(Ok::<_, Infallible>)
+        middleware::respond(&gateway, &router, request).map(Ok::<_, Infallible>)
     });
     let mut connection = http1::Builder::new()
         .timer(TokioTimer::new())

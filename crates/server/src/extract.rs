@@ -2,9 +2,11 @@
 
 use std::{sync::Arc, time::Duration};
 
+use askonce_core::names::KbName;
+use askonce_engine::{GatewayHandle, KbHandle, Right};
 use axum::{
     body::{Body, HttpBody},
-    extract::{FromRequest, FromRequestParts, Request},
+    extract::{FromRequest, FromRequestParts, RawPathParams, Request},
     http::{StatusCode, header, request::Parts},
 };
 use bytes::{Bytes, BytesMut};
@@ -13,7 +15,7 @@ use serde::de::DeserializeOwned;
 use tokio::time::timeout;
 use url::form_urlencoded;
 
-use crate::{Gateway, entrance::Arrival, error::ApiError, json};
+use crate::{Gateway, error::ApiError, json, middleware::Arrival};
 
 pub fn arrival(parts: &mut Parts) -> Result<Arrival, ApiError> {
     parts.extensions.remove().ok_or_else(|| ApiError::internal("an open route asked for its caller"))
@@ -27,6 +29,32 @@ impl<S: Sync> FromRequestParts<S> for By {
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, ApiError> {
         arrival(parts).map(|arrival| Self(arrival.caller))
+    }
+}
+
+/// The caller's handle for the knowledge base in the path.
+pub struct Kb<P>(pub KbHandle<P>);
+
+impl<P: Right> FromRequestParts<Arc<Gateway>> for Kb<P> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, gateway: &Arc<Gateway>) -> Result<Self, ApiError> {
+        let params =
+            RawPathParams::from_request_parts(parts, gateway).await.map_err(ApiError::bad_request)?;
+        let name = params.iter().find(|(name, _)| *name == "kb").unwrap_or_default().1;
+        let name: KbName = name.parse().map_err(|fault| ApiError::invalid("kb", fault))?;
+        Ok(Self(gateway.engine.admin().kb(&arrival(parts)?.caller, &name)?))
+    }
+}
+
+/// The caller's handle for what spans knowledge bases.
+pub struct Global<P>(pub GatewayHandle<P>);
+
+impl<P: Right> FromRequestParts<Arc<Gateway>> for Global<P> {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, gateway: &Arc<Gateway>) -> Result<Self, ApiError> {
+        Ok(Self(gateway.engine.admin().gateway(&arrival(parts)?.caller)?))
     }
 }
 

@@ -5,12 +5,12 @@
 mod config;
 mod connections;
 mod cors;
-mod entrance;
-mod envelope;
 mod error;
 mod extract;
 mod headers;
 mod json;
+mod metadata;
+mod middleware;
 mod openapi;
 mod repeats;
 mod routes;

@@ -12,10 +12,10 @@ use serde_json::{Value, json};
 
 use crate::{
     Shared,
-    envelope::{DEADLINE, KB, NO_DOWNGRADE, Sender},
     error::ApiError,
-    extract::{By, Path, Query, Upload},
+    extract::{By, Global, Kb, Path, Query, Upload},
     json::{Created, Json, Optional},
+    metadata::{DEADLINE, KB, NO_DOWNGRADE, Sender},
     warnings::{Lenient, Warned},
 };
 
@@ -122,6 +122,8 @@ handlers!(() (A) (A B) (A B C) (A B C D) (A B C D E));
 
 impl Input for Shared {}
 impl Input for By {}
+impl<P> Input for Kb<P> {}
+impl<P> Input for Global<P> {}
 impl<T> Input for Path<T> {}
 
 impl Input for Sender {

@@ -12,14 +12,14 @@ use axum::{
 use bytes::Bytes;
 use parking_lot::Mutex;
 
-use crate::{envelope, headers};
+use crate::{headers, metadata};
 
-const DOORS: [&str; 2] = ["/v1/ask", "/v1/chat/completions"];
+const ENDPOINTS: [&str; 2] = ["/v1/ask", "/v1/chat/completions"];
 const SLOTS: usize = 2_048;
 const LARGEST_RESPONSE: usize = 8 * 1024;
-/// All that a door reads of a request, beside its path and its body.
+/// All that an endpoint reads of a request, beside its path and its body.
 const READ: [&str; 5] =
-    ["authorization", "cache-control", envelope::KB, envelope::DEADLINE, envelope::NO_DOWNGRADE];
+    ["authorization", "cache-control", metadata::KB, metadata::DEADLINE, metadata::NO_DOWNGRADE];
 
 /// Each request has one slot, which it takes from any other.
 pub struct Repeats(Box<[Mutex<Slot>]>);
@@ -33,7 +33,7 @@ struct Slot {
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Fingerprint([u8; 32]);
 
-/// What a door leaves in a response that may be repeated.
+/// What an endpoint leaves in a response that may be repeated.
 #[derive(Clone)]
 pub struct Repeatable(pub Arc<Repeat>);
 
@@ -52,8 +52,8 @@ pub enum Seen {
     Answered(Response),
 }
 
-pub fn is_door(method: &Method, path: &str) -> bool {
-    method == Method::POST && DOORS.contains(&path)
+pub fn is_endpoint(method: &Method, path: &str) -> bool {
+    method == Method::POST && ENDPOINTS.contains(&path)
 }
 
 impl Fingerprint {
@@ -87,7 +87,7 @@ impl Repeats {
             slot.response.clone()
         };
         let again = |it: Arc<Remembered>| {
-            Some(it.with_id(&engine.repeat(&it.repeat, caller, received)?.to_ascii(), received))
+            Some(it.with_id(&engine.endpoints().repeat(&it.repeat, caller, received)?.to_ascii(), received))
         };
         remembered.and_then(again).map_or(Seen::Before, Seen::Answered)
     }

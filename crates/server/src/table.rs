@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use askonce_core::{access::Permission, names::KbName};
+use askonce_core::access::Permission;
 use axum::{
-    RequestExt, Router,
-    extract::{RawPathParams, Request, State},
+    Router,
+    extract::{Request, State},
     handler::Handler,
     http::Method,
     response::IntoResponse,
@@ -14,8 +14,8 @@ use axum::{
 
 use crate::{
     Gateway, Shared,
-    entrance::Arrival,
     error::ApiError,
+    middleware::Arrival,
     openapi::{Described, Document},
     warnings,
 };
@@ -30,7 +30,7 @@ pub struct Table {
 }
 
 impl Table {
-    /// `route` is a method and a path. Without a permission it must be one of the entrance's open paths.
+    /// `route` is a method and a path. Without a permission it must be one of the middleware's open paths.
     pub fn add<H, T, Parts>(
         mut self,
         route: &'static str,
@@ -46,9 +46,9 @@ impl Table {
         let method: Method = method.parse().expect("a route's method is one");
         let in_query: Arc<[String]> =
             self.document.add::<H, Parts>(&method, path, permission, summary).into();
-        let (names_kb, is_admin) = (path.contains("{kb}"), path.starts_with("/admin/"));
-        let guarded = move |State(gateway): Shared, mut request: Request| async move {
-            if let Err(refusal) = admit(&mut request, permission, names_kb).await {
+        let is_admin = path.starts_with("/admin/");
+        let guarded = move |State(gateway): Shared, request: Request| async move {
+            if let Err(refusal) = admit(&request, permission) {
                 return refusal.into_response();
             }
             let query = request.uri().query().filter(|_| is_admin).unwrap_or_default();
@@ -67,19 +67,11 @@ impl Table {
     }
 }
 
-async fn admit(
-    request: &mut Request,
-    permission: Option<Permission>,
-    names_kb: bool,
-) -> Result<(), ApiError> {
+fn admit(request: &Request, permission: Option<Permission>) -> Result<(), ApiError> {
     let Some(permission) = permission else { return Ok(()) };
     let arrival = request.extensions().get::<Arrival>();
-    let caller = arrival.ok_or_else(|| ApiError::internal("an open path needs a permission"))?.caller.clone();
-    caller.require(permission)?;
-    if names_kb {
-        let params = request.extract_parts::<RawPathParams>().await.map_err(ApiError::bad_request)?;
-        let name = params.iter().find(|(name, _)| *name == "kb").unwrap_or_default().1;
-        caller.require_kb(&name.parse::<KbName>().map_err(|fault| ApiError::invalid("kb", fault))?)?;
-    }
-    Ok(())
+    Ok(arrival
+        .ok_or_else(|| ApiError::internal("an open path needs a permission"))?
+        .caller
+        .require(permission)?)
 }

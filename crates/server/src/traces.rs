@@ -7,7 +7,7 @@ use opentelemetry::{
     trace::{SpanKind, Status, TraceContextExt, Tracer},
 };
 
-use crate::{entrance::loggable, headers};
+use crate::{headers, middleware::loggable};
 
 struct Incoming<'a>(&'a HeaderMap);
 

@@ -72,10 +72,10 @@ impl Database {
         kb: KbId,
         embedder: &EmbedderId,
         limit: usize,
-    ) -> Result<Vec<(Scope, T)>> {
+    ) -> Result<Vec<(Option<Scope>, T)>> {
         let select = "SELECT scope, calibration FROM calibrations WHERE kb_id = $1 AND embedder = $2
                       ORDER BY fitted_ms DESC LIMIT $3";
-        let rows: Vec<(Scope, String)> =
+        let rows: Vec<(Option<Scope>, String)> =
             self.reader().all(sql!(select, kb, embedder_number(embedder), limit)).await?;
         Ok(rows
             .into_iter()

@@ -21,7 +21,7 @@ const OF_A_PROFILE: &str = r#"(change LIKE '{"change":"customer"%"intents":[]}')
 pub struct Tick(pub(crate) i64);
 
 /// An open transaction that holds one knowledge base's lock. Dropping it changes nothing.
-pub struct Edit {
+pub struct KbTransaction {
     pub(crate) transaction: Link<'static>,
     pub(crate) kb: KbId,
     pub(crate) stamp: Stamp,
@@ -29,12 +29,12 @@ pub struct Edit {
 
 impl Database {
     /// `None` if the knowledge base is gone.
-    pub async fn edit(&self, kb: KbId) -> Result<Option<Edit>> {
+    pub async fn begin(&self, kb: KbId) -> Result<Option<KbTransaction>> {
         let lock =
             "UPDATE kbs SET last_change = last_change WHERE id = $1 RETURNING version, revision, last_change";
         let mut transaction = self.writer().begin().await?;
         let stamp = transaction.first(sql!(lock, kb)).await?;
-        Ok(stamp.map(|stamp| Edit { transaction, kb, stamp }))
+        Ok(stamp.map(|stamp| KbTransaction { transaction, kb, stamp }))
     }
 
     /// With the tick of the latest change to the [`Controls`](crate::Controls).
@@ -75,7 +75,7 @@ impl Database {
     }
 }
 
-impl Edit {
+impl KbTransaction {
     /// Logs a change that commits together with the next one.
     pub async fn log(&mut self, actor: &Actor, change: &Change) -> Result<()> {
         self.stamp = change.applied_to(self.stamp);

@@ -7,7 +7,7 @@ use askonce_core::{
 use serde_json::{Map, Value};
 
 use crate::{
-    Database, Edit, Result,
+    Database, KbTransaction, Result,
     sql::{BATCH_ROWS, Json, row, sql},
 };
 
@@ -33,7 +33,7 @@ impl Database {
     }
 }
 
-impl Edit {
+impl KbTransaction {
     /// Returns whether it differs from the stored one.
     pub async fn save_profile(
         &mut self,

@@ -11,7 +11,7 @@ use askonce_core::{
 };
 
 use crate::{
-    ContentKind, Database, Edit, Result, Space, VectorTable, now, random_id,
+    ContentKind, Database, KbTransaction, Result, Space, VectorTable, now, random_id,
     sql::{FromRow, Row, row, sql},
 };
 
@@ -73,7 +73,7 @@ impl Database {
     }
 }
 
-impl Edit {
+impl KbTransaction {
     /// A passage that the document had before keeps its row and vector; `vectors` are those of the others.
     pub async fn save_document(
         &mut self,

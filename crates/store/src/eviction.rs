@@ -5,7 +5,10 @@ use askonce_core::{
     scope::Scope,
 };
 
-use crate::{Database, Edit, Result, now, sql::sql};
+use crate::{
+    Database, KbTransaction, Result, now,
+    sql::{NO_SCOPE, sql},
+};
 
 /// The most that one round evicts, which bounds its transaction and its row in the change log.
 const ROUND: i64 = 1_000;
@@ -31,7 +34,7 @@ impl Database {
                           ORDER BY scope = $2 DESC, used_ms DESC LIMIT $3 OFFSET $4";
         let scopes: Vec<Scope> = link.all(sql!(least_used, kb, spared, ROUND, caps.scopes)).await?;
         let generated = "SELECT count(*) FROM intents WHERE kb_id = $1 AND scope <> $2";
-        let excess = link.one::<i64>(sql!(generated, kb, Scope::CURATED)).await? - i64::from(caps.intents);
+        let excess = link.one::<i64>(sql!(generated, kb, NO_SCOPE)).await? - i64::from(caps.intents);
         let mut intents = vec![];
         if excess > 0 {
             // Rarely asked, and long ago. The hour keeps a burst of one-off questions from pushing out an
@@ -60,11 +63,11 @@ impl Database {
     }
 }
 
-impl Edit {
+impl KbTransaction {
     /// Deletes scopes with all that was learned in them, and returns the intents that went.
     pub async fn delete_scopes(&mut self, scopes: &[Scope]) -> Result<Vec<IntentId>> {
         let mut intents = vec![];
-        for &scope in scopes.iter().filter(|scope| **scope != Scope::CURATED) {
+        for &scope in scopes {
             let delete =
                 sql!("DELETE FROM intents WHERE kb_id = $1 AND scope = $2 RETURNING id", self.kb, scope);
             intents.extend(self.transaction.all::<IntentId>(delete).await?);

@@ -11,7 +11,6 @@ use askonce_core::{
     matching::learning::{AUDITS_AFTER_CHANGE, keeps_its_lessons},
     names::FaqId,
     question::{Question, QuestionKey},
-    scope::Scope,
     time::Moment,
     vector::Vector,
 };
@@ -19,8 +18,8 @@ use askonce_core::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ContentKind, Database, Edit, Result, Space, VectorTable, now, random_id,
-    sql::{Json, Link, row, sql},
+    ContentKind, Database, KbTransaction, Result, Space, VectorTable, now, random_id,
+    sql::{Json, Link, NO_SCOPE, row, sql},
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -55,11 +54,11 @@ impl Database {
     pub async fn barred_literals(&self, kb: KbId) -> Result<Vec<QuestionKey>> {
         let select = "SELECT p.question_key FROM bars b JOIN phrasings p ON p.intent_id = b.intent_id
                       AND p.question_key = b.question_key WHERE p.kb_id = $1 AND p.scope = $2";
-        self.reader().all(sql!(select, kb, Scope::CURATED)).await
+        self.reader().all(sql!(select, kb, NO_SCOPE)).await
     }
 }
 
-impl Edit {
+impl KbTransaction {
     pub async fn faqs(&mut self) -> Result<Vec<StoredFaq>> {
         self.transaction.faqs(self.kb).await
     }
@@ -95,7 +94,7 @@ impl Edit {
         let last = sql!(
             "SELECT COALESCE(max(position), 0) FROM intents WHERE kb_id = $1 AND scope = $2",
             self.kb,
-            Scope::CURATED
+            NO_SCOPE
         );
         let last: i64 = self.transaction.one(last).await?;
         let (kb, version, revision, at) = (self.kb, self.stamp.version, self.stamp.revision + 1, now());
@@ -108,7 +107,7 @@ impl Edit {
                 valid_until: faq.valid_until,
                 only_for: faq.only_for.clone(),
             };
-            let (scope, grounds, never) = (Scope::CURATED, Digest::default(), Moment::NEVER);
+            let (scope, grounds, never) = (NO_SCOPE, Digest::default(), Moment::NEVER);
             row![
                 *intent,
                 kb,
@@ -147,10 +146,10 @@ impl Edit {
     ) -> Result<()> {
         let select = "SELECT question_key, id, intent_id FROM phrasings WHERE kb_id = $1 AND scope = $2";
         let stored: Vec<(QuestionKey, PhrasingId, IntentId)> =
-            self.transaction.all(sql!(select, self.kb, Scope::CURATED)).await?;
+            self.transaction.all(sql!(select, self.kb, NO_SCOPE)).await?;
         let mut stored: HashMap<_, _> =
             stored.into_iter().map(|(key, id, intent)| (key, (id, intent))).collect();
-        let space = Space::of_phrasings(self.kb, Scope::CURATED, embedder);
+        let space = Space::of_faqs(self.kb, embedder);
         let (mut rows, mut new_vectors) = (vec![], vec![]);
         for StoredFaq { intent, faq } in faqs {
             for (position, question) in faq.questions.iter().enumerate() {
@@ -159,16 +158,7 @@ impl Edit {
                     new_vectors.extend(vectors.get(&question.key()).map(|vector| (id, space, vector)));
                     PhrasingId(id)
                 });
-                rows.push(row![
-                    id,
-                    self.kb,
-                    *intent,
-                    Scope::CURATED,
-                    question.key(),
-                    question,
-                    true,
-                    position
-                ]);
+                rows.push(row![id, self.kb, *intent, NO_SCOPE, question.key(), question, true, position]);
             }
         }
         let insert =
@@ -191,7 +181,7 @@ impl Edit {
     async fn drop_doubtful_phrasings(&mut self, stored: &[StoredFaq], saved: &[StoredFaq]) -> Result<()> {
         let select = "SELECT id FROM intents WHERE kb_id = $1 AND scope = $2
                       AND EXISTS (SELECT 1 FROM phrasings WHERE intent_id = intents.id AND scope <> $2)";
-        let have_learned: Vec<IntentId> = self.transaction.all(sql!(select, self.kb, Scope::CURATED)).await?;
+        let have_learned: Vec<IntentId> = self.transaction.all(sql!(select, self.kb, NO_SCOPE)).await?;
         let [before, after] =
             [stored, saved].map(|faqs| faqs.iter().map(|it| (it.intent, &it.faq)).collect::<HashMap<_, _>>());
         for intent in have_learned {
@@ -201,7 +191,7 @@ impl Edit {
                 .is_some_and(|(old, new)| !keeps_its_lessons(old, new))
             {
                 let delete = "DELETE FROM phrasings WHERE intent_id = $1 AND scope <> $2";
-                self.transaction.run(sql!(delete, intent, Scope::CURATED)).await?;
+                self.transaction.run(sql!(delete, intent, NO_SCOPE)).await?;
             }
         }
         Ok(())
@@ -212,7 +202,7 @@ impl Edit {
         let delete = "DELETE FROM phrasings WHERE kb_id = $1 AND scope <> $2
                       AND (searchable AND question_key IN (SELECT question_key FROM phrasings WHERE kb_id = $1 AND scope = $2)
                            OR intent_id IN (SELECT id FROM intents WHERE kb_id = $1 AND exact_only))";
-        if self.transaction.run(sql!(delete, self.kb, Scope::CURATED)).await? > 0 {
+        if self.transaction.run(sql!(delete, self.kb, NO_SCOPE)).await? > 0 {
             let emptied = "DELETE FROM intents WHERE kb_id = $1 AND faq_id IS NULL
                            AND NOT EXISTS (SELECT 1 FROM phrasings WHERE intent_id = intents.id)";
             self.transaction.run(sql!(emptied, self.kb)).await?;
@@ -230,7 +220,7 @@ impl Link<'_> {
                       WHERE i.kb_id = $1 AND i.scope = $2 AND p.scope = $2 ORDER BY i.position, i.id, p.position";
         type Head = (IntentId, Option<FaqId>, bool);
         type Content = (Json<Option<Answer>>, Json<Terms>);
-        let rows: Vec<(Head, Content, Question)> = self.all(sql!(select, kb, Scope::CURATED)).await?;
+        let rows: Vec<(Head, Content, Question)> = self.all(sql!(select, kb, NO_SCOPE)).await?;
         let mut faqs: Vec<StoredFaq> = vec![];
         for ((intent, id, exact_only), (Json(answer), Json(terms)), question) in rows {
             let Terms { valid_from, valid_until, only_for } = terms;

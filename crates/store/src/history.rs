@@ -9,7 +9,7 @@ use askonce_core::{
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
-    Database, Edit, Result,
+    Database, KbTransaction, Result,
     sql::{Json, row, sql},
 };
 
@@ -74,7 +74,7 @@ impl Database {
     }
 }
 
-impl Edit {
+impl KbTransaction {
     /// The revision that this edit starts from.
     pub fn revision(&self) -> i64 {
         self.stamp.revision

@@ -17,7 +17,7 @@ use askonce_core::{
 
 use crate::{
     Database, Result, now,
-    sql::{FromRow, Json, Link, Row, row, sql},
+    sql::{FromRow, Json, Link, NO_SCOPE, Row, row, sql},
     vectors::embedder_number,
 };
 
@@ -28,7 +28,8 @@ pub(crate) const COLUMNS: &str = "i.id, i.scope, i.faq_id, i.exact_only, i.quest
 #[derive(Clone, Debug)]
 pub struct Intent {
     pub id: IntentId,
-    pub scope: Scope,
+    /// `None` for an FAQ.
+    pub scope: Option<Scope>,
     pub faq: Option<FaqMark>,
     /// The canonical question: the one that `answer` was made for.
     pub question: Question,
@@ -70,8 +71,8 @@ pub struct Candidate {
 pub struct Phrasing {
     pub id: PhrasingId,
     pub intent: IntentId,
-    /// Where it was learned, or the curated scope for an FAQ's own.
-    pub scope: Scope,
+    /// Where it was learned, or `None` for an FAQ's own.
+    pub scope: Option<Scope>,
     pub question: Question,
 }
 
@@ -79,7 +80,7 @@ impl Phrasing {
     pub(crate) const COLUMNS: &str = "i.id, i.intent_id, i.scope, i.text";
 
     pub fn is_curated(&self) -> bool {
-        self.scope == Scope::CURATED
+        self.scope.is_none()
     }
 }
 
@@ -195,7 +196,7 @@ impl Database {
              ORDER BY f.position, i.position LIMIT $4",
             select_embedded()
         );
-        self.reader().all(sql!(select, embedder_number(embedder), kb, Scope::CURATED, limit)).await
+        self.reader().all(sql!(select, embedder_number(embedder), kb, NO_SCOPE, limit)).await
     }
 
     /// Changes the audits owed by `change`, keeping them between zero and `most`.

@@ -3,7 +3,7 @@
 use askonce_core::{fence::Stamp, ids::KbId, names::KbName, settings::Settings};
 
 use crate::{
-    Database, Edit, Result, Tick,
+    Database, KbTransaction, Result, Tick,
     changes::announce,
     now, random_id,
     sql::{FromRow, Json, Row, sql},
@@ -75,7 +75,7 @@ impl Database {
     }
 }
 
-impl Edit {
+impl KbTransaction {
     /// Returns the earlier ones.
     pub async fn save_settings(&mut self, settings: &Settings) -> Result<Settings> {
         let Json(earlier) =

@@ -29,7 +29,7 @@ mod unanswered;
 mod vectors;
 
 pub use crate::{
-    changes::{Edit, Tick},
+    changes::{KbTransaction, Tick},
     controls::{Controls, StoredKey},
     counters::Counter,
     database::Database,

@@ -15,8 +15,8 @@ use askonce_core::{
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
-    Database, Edit, Intent, Made, Result, Space, VectorTable, now,
-    sql::{Json, Link, sql},
+    Database, Intent, KbTransaction, Made, Result, Space, VectorTable, now,
+    sql::{Json, Link, NO_SCOPE, sql},
 };
 
 /// A customer's question that is about to be stored.
@@ -40,7 +40,12 @@ pub enum Placed {
 }
 
 impl Database {
-    pub async fn found(&self, phrasing: &NewPhrasing<'_>, answer: &Answer, made: Made) -> Result<Placed> {
+    pub async fn insert_intent(
+        &self,
+        phrasing: &NewPhrasing<'_>,
+        answer: &Answer,
+        made: Made,
+    ) -> Result<Placed> {
         let insert = "INSERT INTO intents (id, kb_id, scope, exact_only, question, answer, version, revision,
                       last_change, grounds, made_ms, checked_ms, expires_ms, customer)
                       VALUES ($1, $2, $3, FALSE, $4, $5, $6, $7, $8, $9, $10, $10, $11, $12)";
@@ -73,7 +78,7 @@ impl Database {
         place(transaction, phrasing, intent).await
     }
 
-    /// As [`Edit::merge`], for an intent whose copies may stand.
+    /// As [`KbTransaction::merge`], for an intent whose copies may stand.
     pub async fn merge(&self, kb: KbId, from: IntentId, into: IntentId) -> Result<Placed> {
         let mut transaction = self.writer().begin().await?;
         let placed = transaction.merge(kb, from, into, false).await?;
@@ -108,7 +113,7 @@ impl Database {
     ) -> Result<()> {
         let mut transaction = self.writer().begin().await?;
         transaction.lock_intent(kb, intent).await?;
-        for &(scope, question) in phrasings.iter().filter(|(scope, _)| *scope != Scope::CURATED) {
+        for &(scope, question) in phrasings {
             let delete = "DELETE FROM phrasings WHERE intent_id = $1 AND scope = $2 AND question_key = $3";
             transaction.run(sql!(delete, intent, scope, question)).await?;
         }
@@ -148,7 +153,7 @@ impl Database {
     }
 }
 
-impl Edit {
+impl KbTransaction {
     /// The intent as it stands under this edit's lock, following merges.
     pub async fn intent(&mut self, id: IntentId) -> Result<Option<Intent>> {
         let Some(intent) = self.transaction.intent(self.kb, id).await? else { return Ok(None) };
@@ -166,7 +171,7 @@ impl Edit {
     /// and the intent is returned so that its copies can be voided.
     pub async fn expel(&mut self, intent: &Intent, question: QuestionKey) -> Result<Option<IntentId>> {
         let delete = "DELETE FROM phrasings WHERE intent_id = $1 AND question_key = $2 AND scope <> $3";
-        self.transaction.run(sql!(delete, intent.id, question, Scope::CURATED)).await?;
+        self.transaction.run(sql!(delete, intent.id, question, NO_SCOPE)).await?;
         if intent.faq.is_some() || intent.question.key() != question {
             return Ok(None);
         }

@@ -9,7 +9,7 @@ use askonce_core::{
 };
 
 use crate::{
-    Database, Edit, Intent, Made, Result,
+    Database, Intent, KbTransaction, Made, Result,
     intents::COLUMNS,
     now,
     sql::{Json, sql},
@@ -88,7 +88,7 @@ impl Database {
     }
 }
 
-impl Edit {
+impl KbTransaction {
     /// The generated intents that hold this question, in any scope.
     pub async fn intents_holding(&mut self, question: QuestionKey) -> Result<Vec<IntentId>> {
         let select = "SELECT i.id FROM phrasings p JOIN intents i ON i.id = p.intent_id

@@ -1,8 +1,11 @@
 //! Forgets customers' questions once they are older than their retention period.
 
-use askonce_core::{ids::KbId, scope::Scope, time::Moment};
+use askonce_core::{ids::KbId, time::Moment};
 
-use crate::{Database, Result, sql::sql};
+use crate::{
+    Database, Result,
+    sql::{NO_SCOPE, sql},
+};
 
 impl Database {
     /// An intent whose canonical question goes takes its shortest other one, and is refilled for that.
@@ -12,8 +15,8 @@ impl Database {
         let touch = format!(
             "UPDATE intents SET membership = membership + 1 WHERE id IN (SELECT intent_id FROM {old})"
         );
-        if transaction.run(sql!(touch, kb, Scope::CURATED, before)).await? > 0 {
-            transaction.run(sql!(format!("DELETE FROM {old}"), kb, Scope::CURATED, before)).await?;
+        if transaction.run(sql!(touch, kb, NO_SCOPE, before)).await? > 0 {
+            transaction.run(sql!(format!("DELETE FROM {old}"), kb, NO_SCOPE, before)).await?;
             let (own, generated) =
                 ("FROM phrasings WHERE intent_id = intents.id", "kb_id = $1 AND faq_id IS NULL");
             let emptied = format!("DELETE FROM intents WHERE {generated} AND NOT EXISTS (SELECT 1 {own})");

@@ -9,12 +9,11 @@ use askonce_core::{
     ids::{EmbedderId, IntentId, KbId},
     knowledge::Faq,
     question::Question,
-    scope::Scope,
     settings::Settings,
     vector::Vector,
 };
 use askonce_loadtest::{load::until, services::Postgres};
-use askonce_store::{Database, Edit, Space, StoredFaq, random_id};
+use askonce_store::{Database, KbTransaction, Space, StoredFaq, random_id};
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use sqlx::{Connection, Executor, PgConnection};
 
@@ -155,20 +154,20 @@ impl<'a> Tenant<'a> {
             (StoredFaq { intent: *intent, faq }, keyed)
         });
         let (faqs, vectors): (Vec<_>, _) = saved.unzip();
-        let mut edit = tenant.edit().await;
+        let mut edit = tenant.begin().await;
         edit.change_faqs(&[], (&faqs, &[]), &embedder(), &vectors).await.unwrap();
         commit(edit).await;
         tenant
     }
 
-    async fn edit(&self) -> Edit {
-        self.database.edit(self.kb).await.unwrap().unwrap()
+    async fn begin(&self) -> KbTransaction {
+        self.database.begin(self.kb).await.unwrap().unwrap()
     }
 
     async fn delete_nearest(&mut self, to: &Vector, count: usize) {
         self.rows = self.by_nearness(to);
         let nearest: Vec<_> = self.rows.drain(..count).map(|(intent, _)| intent).collect();
-        let mut edit = self.edit().await;
+        let mut edit = self.begin().await;
         edit.delete_intents(&nearest).await.unwrap();
         commit(edit).await;
     }
@@ -180,7 +179,7 @@ impl<'a> Tenant<'a> {
     }
 
     async fn search(&self, to: &Vector) -> Vec<IntentId> {
-        let space = Space::of_phrasings(self.kb, Scope::CURATED, &embedder());
+        let space = Space::of_faqs(self.kb, &embedder());
         let found = self.database.nearest_phrasings(space, to, NEIGHBOURS).await.unwrap();
         found.into_iter().map(|near| near.item.intent).collect()
     }
@@ -212,7 +211,7 @@ fn embedder() -> EmbedderId {
     EmbedderId::new("seeded")
 }
 
-async fn commit(edit: Edit) {
+async fn commit(edit: KbTransaction) {
     edit.commit(&"test".parse().unwrap(), &Change::Settings).await.unwrap();
 }
 

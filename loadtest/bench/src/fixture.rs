@@ -2,9 +2,7 @@
 
 use std::collections::HashMap;
 
-use askonce_core::{
-    fence::Change, ids::IntentId, knowledge::Faq, question::Question, scope::Scope, vector::Vector,
-};
+use askonce_core::{fence::Change, ids::IntentId, knowledge::Faq, question::Question, vector::Vector};
 use askonce_embed::{Embedder, EmbeddingConfig, Priority};
 use askonce_loadtest::site::Site;
 use askonce_store::{Database, Space, StoredFaq, random_id};
@@ -82,7 +80,7 @@ impl Fixture {
                 faq: Faq { id: intent.to_string().parse().ok(), ..Faq::new(questions, answer) },
             });
         }
-        let mut edit = database.edit(database.kbs().await.unwrap()[0].id).await.unwrap().unwrap();
+        let mut edit = database.begin(database.kbs().await.unwrap()[0].id).await.unwrap().unwrap();
         edit.change_faqs(&[], (&saved, &[]), self.embedder.id(), &vectors).await.unwrap();
         edit.commit(&"bench".parse().unwrap(), &Change::Settings).await.unwrap();
     }
@@ -91,8 +89,7 @@ impl Fixture {
     pub async fn recall(&self, site: &Site, questions: &[String]) -> f64 {
         let database = Database::open(&site.database_url(), 2).await.unwrap();
         database.tend_indexes().await.unwrap();
-        let space =
-            Space::of_phrasings(database.kbs().await.unwrap()[0].id, Scope::CURATED, self.embedder.id());
+        let space = Space::of_faqs(database.kbs().await.unwrap()[0].id, self.embedder.id());
         let mut recalled = 0;
         for question in questions {
             let vector = self.embed(question).await;

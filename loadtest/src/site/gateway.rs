@@ -17,12 +17,12 @@ pub fn system(content: &str) -> Value {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Door {
+pub enum Endpoint {
     Ask,
     Chat,
 }
 
-impl Door {
+impl Endpoint {
     pub const BOTH: [Self; 2] = [Self::Ask, Self::Chat];
 }
 
@@ -69,10 +69,10 @@ impl Gateway {
         self.post("/v1/chat/completions", json!({"model": "large", "messages": [user(question)]}))
     }
 
-    pub fn through(&self, door: Door, question: &str) -> Request<'_> {
-        match door {
-            Door::Ask => self.ask(question),
-            Door::Chat => self.chat(question),
+    pub fn through(&self, endpoint: Endpoint, question: &str) -> Request<'_> {
+        match endpoint {
+            Endpoint::Ask => self.ask(question),
+            Endpoint::Chat => self.chat(question),
         }
     }
 

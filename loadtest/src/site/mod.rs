@@ -19,7 +19,7 @@ use tempfile::TempDir;
 use tokio::process::Command;
 
 pub use self::{
-    gateway::{Door, Gateway, system, user},
+    gateway::{Endpoint, Gateway, system, user},
     reply::Reply,
     request::Request,
 };

@@ -1,4 +1,4 @@
-//! A whole response of either door, streamed or not. A failed check shows the request and all that came back.
+//! A whole response of either endpoint, streamed or not. A failed check shows the request and all that came back.
 
 use std::{fmt, ops::Index, time::Duration};
 

@@ -61,12 +61,12 @@ impl<'a> Request<'a> {
         Self { key: key.map(str::to_owned), ..self }
     }
 
-    /// Names the knowledge base in the way of this request's door.
+    /// Names the knowledge base in the way of this request's endpoint.
     pub fn kb(self, kb: &str) -> Self {
         if self.path == "/v1/ask" { self.with("kb", kb) } else { self.header("x-askonce-kb", kb) }
     }
 
-    /// Names the customer in the way of this request's door.
+    /// Names the customer in the way of this request's endpoint.
     pub fn customer(self, id: &str) -> Self {
         let field = if self.path == "/v1/ask" { "customer_id" } else { "user" };
         self.with(field, id)

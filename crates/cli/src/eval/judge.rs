@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use askonce_core::matching::learning::{Hearing, Opinion};
+use askonce_core::matching::learning::{JudgePrompt, Opinion};
 use askonce_eval::{Question, label_by_judge};
 use askonce_providers::{Catalog, JsonObject, Model, http_client};
 use serde::Serialize;
@@ -34,7 +34,7 @@ pub struct Judge {
     model: Arc<Model>,
     calls: Cell<usize>,
     failed_calls: Cell<usize>,
-    /// The causes of the failures since the last ruling.
+    /// The causes of the failures since the last reply.
     failures: RefCell<Vec<String>>,
 }
 
@@ -42,24 +42,17 @@ impl Judge {
     /// The model that the gateway would judge with.
     pub fn configured(config: &Config) -> Result<Option<Self>> {
         let catalog = Catalog::new(config.models.clone(), http_client()?)?;
-        let model = match config.matching.judge.as_deref() {
-            None => catalog.cheapest(),
-            Some("none") => None,
-            Some(name) => Some(catalog.get(name).with_context(|| {
-                format!("`matching.judge` is `{name}`, which is neither one of [[models]] nor `none`")
-            })?),
-        };
-        Ok(model.map(|model| Self {
-            model: Arc::clone(model),
+        Ok(config.matching.judge_in(&catalog)?.map(|model| Self {
+            model,
             calls: Cell::default(),
             failed_calls: Cell::default(),
             failures: RefCell::default(),
         }))
     }
 
-    async fn hear(&self, hearing: &Hearing<'_>) -> Result<Option<Vec<Opinion>>> {
+    async fn ask(&self, prompt: &JudgePrompt<'_>) -> Result<Option<Vec<Opinion>>> {
         self.calls.update(|calls| calls + 1);
-        match self.call(hearing).await {
+        match self.call(prompt).await {
             Ok(opinions) => {
                 self.failures.borrow_mut().clear();
                 Ok(Some(opinions))
@@ -72,14 +65,14 @@ impl Judge {
         }
     }
 
-    async fn call(&self, hearing: &Hearing<'_>) -> Result<Vec<Opinion>> {
+    async fn call(&self, prompt: &JudgePrompt<'_>) -> Result<Vec<Opinion>> {
         let messages = json!([
-            {"role": "system", "content": hearing.instructions()},
-            {"role": "user", "content": hearing.data().to_string()},
+            {"role": "system", "content": prompt.instructions()},
+            {"role": "user", "content": prompt.data().to_string()},
         ]);
         let completion = self.model.complete(JsonObject::from_iter([("messages".into(), messages)])).await?;
         let reply = completion.reply.complete_text().ok();
-        reply.and_then(|reply| hearing.read_ruling(reply)).context("its reply could not be read")
+        reply.and_then(|reply| prompt.read_reply(reply)).context("its reply could not be read")
     }
 
     fn give_up_after(&self, count: usize) -> Result<()> {
@@ -94,7 +87,7 @@ impl Judge {
 pub async fn label(judge: Option<Judge>, faqs: &[Question], log: &mut [Question]) -> Result<Labelling> {
     if let Some(judge) = &judge {
         let bar = progress_bar("labelling", log.len());
-        label_by_judge(faqs, log, async |hearing| judge.hear(hearing).await, |rows| bar.inc(rows as u64))
+        label_by_judge(faqs, log, async |prompt| judge.ask(prompt).await, |rows| bar.inc(rows as u64))
             .await?;
         // A short log may end before a judge that never works has been given up on.
         judge.give_up_after(judge.calls.get())?;

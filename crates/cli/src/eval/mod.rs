@@ -1,4 +1,4 @@
-//! `askonce eval`: replays a file of questions through the matcher, with no gateway and no database.
+//! `askonce eval`: replays a file of questions through the gateway's own matcher and learner.
 
 mod judge;
 mod page;
@@ -100,7 +100,7 @@ pub async fn run(args: Args) -> Result<()> {
         ..Options::default()
     };
     let bar = progress_bar("replaying", questions.len());
-    let report = replay(&faqs, &questions, &options, |done| bar.set_position(done as u64));
+    let report = replay(&faqs, &questions, &options, |done| bar.set_position(done as u64)).await?;
     drop(bar);
 
     let summary = Summary::of(&report, &options, labelling);

@@ -17,9 +17,9 @@ async fn bad_requests_are_refused_by_name(mut site: Site) {
             gateway.request("POST", path).body(body).await.refused(400, "JSON");
         }
     }
-    for door in Door::BOTH {
+    for endpoint in Endpoint::BOTH {
         for stream in [false, true] {
-            let asking = |question: &str| gateway.through(door, question).with("stream", stream);
+            let asking = |question: &str| gateway.through(endpoint, question).with("stream", stream);
             for blank in ["", " \n\u{3000}"] {
                 asking(blank).await.refused(400, "empty");
             }
@@ -27,7 +27,7 @@ async fn bad_requests_are_refused_by_name(mut site: Site) {
             asking(RESET.first).kb("a/b").await.refused(400, "knowledge base");
             asking(&"a".repeat(LIMIT)).await.refused(413, &LIMIT.to_string());
         }
-        gateway.through(door, RESET.first).with("stream", "yes").await.refused(400, "stream");
+        gateway.through(endpoint, RESET.first).with("stream", "yes").await.refused(400, "stream");
     }
     gateway.post("/v1/ask", json!({})).await.refused(400, "question");
     gateway.ask(RESET.first).with("context", 5).await.refused(400, "context");
@@ -73,16 +73,16 @@ async fn bad_requests_are_refused_by_name(mut site: Site) {
     let relayed = |reply: Reply| {
         reply.check(reply.status == 400 && reply.body == complaint, "the provider's 400 as it came");
     };
-    for door in Door::BOTH {
-        relayed(gateway.through(door, STEEP.first).await);
-        relayed(gateway.through(door, STEEP.first).streamed().await);
+    for endpoint in Endpoint::BOTH {
+        relayed(gateway.through(endpoint, STEEP.first).await);
+        relayed(gateway.through(endpoint, STEEP.first).streamed().await);
     }
     relayed(gateway.post("/v1/embeddings", json!({"model": "vectors", "input": "tea"})).await);
 
     // PostgreSQL cannot hold a NUL, which must not come out as the gateway's own failure.
     site.provider.always(Behaviour::text("a\0b"));
-    for door in Door::BOTH {
-        gateway.through(door, WRAP.first).await.miss().says("a\0b");
+    for endpoint in Endpoint::BOTH {
+        gateway.through(endpoint, WRAP.first).await.miss().says("a\0b");
     }
     for reply in [
         gateway.put("/admin/kbs/default/documents/nul", json!({"title": "t", "text": "a\0b"})).await,

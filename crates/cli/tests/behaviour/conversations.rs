@@ -2,13 +2,17 @@
 
 use crate::{harness::*, shop::*};
 
-scenarios!(follow_ups_on_the_ask_door, what_happens_during_a_rewrite_counts, later_turns_on_the_chat_door);
+scenarios!(
+    follow_ups_on_the_ask_endpoint,
+    what_happens_during_a_rewrite_counts,
+    later_turns_on_the_chat_endpoint
+);
 
 fn assistant(text: &str) -> Value {
     json!({"role": "assistant", "content": text})
 }
 
-async fn follow_ups_on_the_ask_door(site: Site) {
+async fn follow_ups_on_the_ask_endpoint(site: Site) {
     let gateways = site.start_up_to(2).await;
     let (one, other) = (&gateways[0], gateways.last().unwrap());
     one.import("default", FAQS).await;
@@ -83,7 +87,7 @@ async fn what_happens_during_a_rewrite_counts(site: Site) {
     );
 }
 
-async fn later_turns_on_the_chat_door(site: Site) {
+async fn later_turns_on_the_chat_endpoint(site: Site) {
     let gateway = site.start().await;
     gateway.import("default", FAQS).await;
     let after = |history: &[&str], question: &str| {

@@ -32,10 +32,11 @@ async fn personal_questions_are_shared_and_stored_nowhere(mut site: Site) {
             .await;
     }
     let mut answers = vec![];
-    for (question, door) in PERSONAL.iter().flat_map(|it| Door::BOTH.map(|door| (it.0, door))) {
+    for (question, endpoint) in PERSONAL.iter().flat_map(|it| Endpoint::BOTH.map(|endpoint| (it.0, endpoint)))
+    {
         let ask = |n: usize| {
             gateways[n / 2 % gateways.len()]
-                .through(door, question)
+                .through(endpoint, question)
                 .kb(kbs[n / 4])
                 .customer(["ann", "bob"][n % 2])
         };
@@ -113,8 +114,8 @@ async fn answers_vary_by_profile_and_context(site: Site) {
             .await
             .ok();
     };
-    for door in Door::BOTH {
-        let ask = |id| other.through(door, "How much is shipping?").customer(id);
+    for endpoint in Endpoint::BOTH {
+        let ask = |id| other.through(endpoint, "How much is shipping?").customer(id);
         for (id, plan) in [("ann", "gold"), ("bob", "basic"), ("eve", "gold")] {
             set_plan(id, plan).await;
         }
@@ -145,8 +146,8 @@ async fn answers_vary_by_profile_and_context(site: Site) {
 async fn answers_can_be_kept_apart(site: Site) {
     let gateway = site.start().await;
     gateway.put_kb("default", json!({"per_customer": true, "origin_url": site.provider.origin_url()})).await;
-    for door in Door::BOTH {
-        let ask = || gateway.through(door, "How many points do I have?");
+    for endpoint in Endpoint::BOTH {
+        let ask = || gateway.through(endpoint, "How many points do I have?");
         let own = ask().customer("ann").await.miss().text();
         assert_ne!(ask().customer("bob").await.miss().text(), own);
         ask().await.bypass();

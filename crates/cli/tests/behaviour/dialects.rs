@@ -9,7 +9,7 @@ scenarios!(embedded:
     thinking_is_neither_shown_nor_stored,
     a_thinking_model_judges_and_rewrites,
     a_model_that_only_streams_does_everything,
-    a_fenced_ruling_is_read,
+    a_fenced_reply_is_read,
     a_refused_account_goes_down_the_ladder_unseen,
     a_filtered_question_is_no_outage_and_no_gap,
     thinking_that_only_the_total_shows_is_charged,
@@ -49,13 +49,13 @@ async fn thinking_is_neither_shown_nor_stored(site: Site) {
     let gateway = site.start().await;
     gateway.put_kb("default", anything_is_relevant()).await;
     site.provider.always(Behaviour::text(ANSWER).thinking(THOUGHT));
-    for (number, (door, stream)) in
-        Door::BOTH.into_iter().flat_map(|it| [(it, false), (it, true)]).enumerate()
+    for (number, (endpoint, stream)) in
+        Endpoint::BOTH.into_iter().flat_map(|it| [(it, false), (it, true)]).enumerate()
     {
-        let asking = || gateway.through(door, &tea(number)).with("stream", stream);
+        let asking = || gateway.through(endpoint, &tea(number)).with("stream", stream);
         let miss = asking().await;
         miss.miss().says(ANSWER).check(!miss.raw.contains("think>"), "no tag");
-        assert_eq!(reasoning(&miss).trim(), if door == Door::Chat { THOUGHT } else { "" });
+        assert_eq!(reasoning(&miss).trim(), if endpoint == Endpoint::Chat { THOUGHT } else { "" });
         let hit = asking().await;
         hit.repeat().says(ANSWER).check(!hit.raw.contains("Let me"), "no thinking");
     }
@@ -97,7 +97,7 @@ async fn a_thinking_model_judges_and_rewrites(mut site: Site) {
     a_follow_up_is_rewritten(&judges_and_rewrites(&mut site, |it| it.thinking(THOUGHT)).await).await;
 }
 
-async fn a_fenced_ruling_is_read(mut site: Site) {
+async fn a_fenced_reply_is_read(mut site: Site) {
     judges_and_rewrites(&mut site, |it| it.fenced("JSON")).await;
 }
 
@@ -124,10 +124,11 @@ async fn a_refused_account_goes_down_the_ladder_unseen(mut site: Site) {
     let mut questions = (0..).map(tea);
     for rejection in [Rejection::Unpaid, Rejection::BadKey, Rejection::OutOfQuota] {
         let refuse = || site.provider.push(Behaviour::rejected(rejection));
-        for (door, stream) in [(Door::Ask, false), (Door::Ask, true), (Door::Chat, false), (Door::Chat, true)]
+        for (endpoint, stream) in
+            [(Endpoint::Ask, false), (Endpoint::Ask, true), (Endpoint::Chat, false), (Endpoint::Chat, true)]
         {
             refuse();
-            let smaller = gateway.through(door, &questions.next().unwrap()).with("stream", stream).await;
+            let smaller = gateway.through(endpoint, &questions.next().unwrap()).with("stream", stream).await;
             smaller.degraded("origin_failed").check(smaller.calls == 2, "the smaller model, with no retry");
         }
         refuse();

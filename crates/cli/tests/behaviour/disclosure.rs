@@ -83,8 +83,8 @@ async fn an_faq_is_for_those_its_answer_was_written_for(site: Site) {
         (own.unwrap()["id"].as_str().unwrap().to_owned(), reply.text())
     };
     let promote = |id: &str, body| gateway.post(&format!("/admin/kbs/default/intents/{id}/promote"), body);
-    for (door, question) in [(Door::Ask, WRAP.first), (Door::Chat, STEEP.first)] {
-        let (id, text) = intent_of(gateway.through(door, question).customer("ann").await).await;
+    for (endpoint, question) in [(Endpoint::Ask, WRAP.first), (Endpoint::Chat, STEEP.first)] {
+        let (id, text) = intent_of(gateway.through(endpoint, question).customer("ann").await).await;
         promote(&id, json!({})).await.has("/only_for", json!({"plan": ["gold"]}));
         gateway.ask(question).customer("ann").await.kind("curated").says(&text);
         assert_ne!(gateway.ask(question).customer("bob").await.ok().text(), text);

@@ -8,16 +8,16 @@ scenarios!(embedded: a_second_process_on_one_file_is_refused);
 async fn instances_share_answers_and_changes(site: Site) {
     let (one, other) = tokio::join!(site.start(), site.start());
     one.put_kb("own", json!({"origin_url": site.provider.origin_url()})).await;
-    let ways = [(Door::Ask, "default"), (Door::Chat, "default"), (Door::Ask, "own")];
-    for (door, kb) in ways {
-        let answer = one.through(door, STEEP.first).kb(kb).await.miss().text();
-        other.through(door, STEEP.first).kb(kb).await.hit("exact").says(&answer);
+    let ways = [(Endpoint::Ask, "default"), (Endpoint::Chat, "default"), (Endpoint::Ask, "own")];
+    for (endpoint, kb) in ways {
+        let answer = one.through(endpoint, STEEP.first).kb(kb).await.miss().text();
+        other.through(endpoint, STEEP.first).kb(kb).await.hit("exact").says(&answer);
 
-        let answer = one.through(door, STORE.first).kb(kb).await.miss().text();
+        let answer = one.through(endpoint, STORE.first).kb(kb).await.miss().text();
         one.settle().await;
         site.flush_redis().await;
-        other.through(door, STORE.first).kb(kb).await.hit("exact").says(&answer);
-        other.through(door, STORE.second).kb(kb).await.hit("semantic").says(&answer);
+        other.through(endpoint, STORE.first).kb(kb).await.hit("exact").says(&answer);
+        other.through(endpoint, STORE.second).kb(kb).await.hit("semantic").says(&answer);
     }
 
     // Each write returns only when the other instance has seen it, hot as its copies are.

@@ -50,7 +50,7 @@ pub async fn until_more(more: usize, what: &str, count: impl Fn() -> usize) {
     until(&format!("{more} more {what}"), async || count() >= goal).await;
 }
 
-/// The question that a model was asked, through either door.
+/// The question that a model was asked, through either endpoint.
 pub fn asked(call: &askonce_loadtest::Call) -> String {
     let grounds: Value = serde_json::from_str(&call.question()).unwrap_or_default();
     grounds["question"].as_str().map_or_else(|| call.question(), str::to_owned)

@@ -62,7 +62,7 @@ async fn an_faq_holds_only_in_its_period(site: Site) {
         .await;
     let served = async || {
         let questions = [WRAP.first, WRAP.second, STEEP.first, STEEP.second];
-        each(8, 1, async |n| gateway.through(Door::BOTH[n / 4], questions[n % 4]).await.ok().text()).await
+        each(8, 1, async |n| gateway.through(Endpoint::BOTH[n / 4], questions[n % 4]).await.ok().text()).await
     };
     let count = |texts: &[String], text: &str| texts.iter().filter(|it| *it == text).count();
     let before = served().await;

@@ -15,23 +15,26 @@ async fn a_bump_voids_generated_answers(site: Site) {
     let gateway = site.start().await;
     gateway.import("default", FAQS).await;
     gateway.put_kb("default", anything_is_relevant()).await;
-    for door in Door::BOTH {
-        let old = gateway.through(door, STEEP.first).await.miss().text();
+    for endpoint in Endpoint::BOTH {
+        let old = gateway.through(endpoint, STEEP.first).await.miss().text();
         gateway.settle().await;
-        gateway.through(door, STEEP.second).await.hit("semantic").says(&old);
+        gateway.through(endpoint, STEEP.second).await.hit("semantic").says(&old);
         let before = gateway.ask(RESET.first).await["kb_version"].as_i64().unwrap();
         assert_eq!(gateway.bump("default").await, before + 1);
         gateway.ask(RESET.first).await.hit("memory").has("/kb_version", before + 1);
 
         // One call refills the intent, and it asks the canonical question, not the asker's.
-        let new = gateway.through(door, STEEP.second).await.miss().text();
+        let new = gateway.through(endpoint, STEEP.second).await.miss().text();
         let call = site.provider.last_call();
-        let asked =
-            if door == Door::Ask { grounds(&call)["question"].clone() } else { call.question().into() };
+        let asked = if endpoint == Endpoint::Ask {
+            grounds(&call)["question"].clone()
+        } else {
+            call.question().into()
+        };
         assert_eq!(asked, STEEP.first);
         assert_ne!(new, old);
-        gateway.through(door, STEEP.first).await.repeat().says(&new);
-        gateway.through(door, STEEP.third).await.hit("semantic").says(&new);
+        gateway.through(endpoint, STEEP.first).await.repeat().says(&new);
+        gateway.through(endpoint, STEEP.third).await.hit("semantic").says(&new);
 
         // An answer that was being written during the bump is void as well.
         let gate = Gate::new();
@@ -39,14 +42,14 @@ async fn a_bump_voids_generated_answers(site: Site) {
         let bump_meanwhile = async {
             gate.reached().await;
             gateway.bump("default").await;
-            let late = gateway.through(door, WRAP.first).await.miss().text();
+            let late = gateway.through(endpoint, WRAP.first).await.miss().text();
             gate.release();
             late
         };
-        let (early, late) = join(gateway.through(door, WRAP.first).into_future(), bump_meanwhile).await;
+        let (early, late) = join(gateway.through(endpoint, WRAP.first).into_future(), bump_meanwhile).await;
         early.ok();
         gateway.settle().await;
-        gateway.through(door, WRAP.first).await.repeat().says(&late);
+        gateway.through(endpoint, WRAP.first).await.repeat().says(&late);
     }
 
     gateway.chat(STORE.first).await.miss();
@@ -91,7 +94,7 @@ async fn an_edit_voids_what_it_touches(site: Site) {
     gateway.ask(WRAP.second).cache_control("only-if-cached").await.not_cached();
     gateway.ask(WRAP.first).await.miss().kind("generated");
 
-    // An FAQ outranks what was generated, and its edits reach every wording on both doors.
+    // An FAQ outranks what was generated, and its edits reach every wording on both endpoints.
     gateway.chat(WRAP.first).await.miss();
     gateway.settle().await;
     gateway.chat(WRAP.second).await.hit("semantic");
@@ -100,15 +103,15 @@ async fn an_edit_voids_what_it_touches(site: Site) {
             .put("/admin/kbs/default/faqs/wrap", json!({"questions": [WRAP.first], "answer": answer}))
             .await
             .ok();
-        for door in Door::BOTH {
-            gateway.through(door, WRAP.first).await.hit("memory").says(answer);
-            gateway.through(door, WRAP.second).await.hit_in(&["semantic", "exact"]).says(answer);
+        for endpoint in Endpoint::BOTH {
+            gateway.through(endpoint, WRAP.first).await.hit("memory").says(answer);
+            gateway.through(endpoint, WRAP.second).await.hit_in(&["semantic", "exact"]).says(answer);
         }
     }
     gateway.delete("/admin/kbs/default/faqs/wrap").await.ok();
-    for door in Door::BOTH {
+    for endpoint in Endpoint::BOTH {
         for question in [WRAP.first, WRAP.second] {
-            let reply = gateway.through(door, question).await;
+            let reply = gateway.through(endpoint, question).await;
             reply.ok().check(reply.text().starts_with("Scripted answer"), "a generated answer");
         }
     }
@@ -143,17 +146,19 @@ async fn answers_expire(mut site: Site) {
     site.set("cache.no_answer_ttl", "300ms");
     site.set("cache.no_answer_markers", json!(["I do not know"]));
     let gateway = site.start().await;
-    for (door, reply) in [(Door::Ask, "[[no_answer]] Sorry."), (Door::Chat, "Sorry, I do not know.")] {
-        let answer = gateway.through(door, STEEP.first).await.miss().text();
+    for (endpoint, reply) in
+        [(Endpoint::Ask, "[[no_answer]] Sorry."), (Endpoint::Chat, "Sorry, I do not know.")]
+    {
+        let answer = gateway.through(endpoint, STEEP.first).await.miss().text();
         site.provider.push(Behaviour::text(reply));
-        gateway.through(door, WRAP.first).await.miss();
+        gateway.through(endpoint, WRAP.first).await.miss();
         outlive(Duration::from_secs(1)).await;
-        gateway.through(door, WRAP.second).cache_control("only-if-cached").await.not_cached();
-        gateway.through(door, WRAP.first).await.miss();
+        gateway.through(endpoint, WRAP.second).cache_control("only-if-cached").await.not_cached();
+        gateway.through(endpoint, WRAP.first).await.miss();
 
-        let aged = gateway.through(door, STEEP.first).await;
+        let aged = gateway.through(endpoint, STEEP.first).await;
         aged.repeat().says(&answer).check(aged.header("age").parse::<u64>().unwrap() >= 1, "an age");
-        gateway.through(door, STEEP.first).cache_control("max-age=1, only-if-cached").await.not_cached();
+        gateway.through(endpoint, STEEP.first).cache_control("max-age=1, only-if-cached").await.not_cached();
     }
 
     site.set("cache.max_stale", "1s");

@@ -34,7 +34,7 @@ async fn misses_teach_the_matcher_for_good(mut site: Site) {
     let judge = site.provider.last_call();
     assert_eq!((judge.model(), &grounds(&judge)["new"]["question"]), (Some("small"), &json!(STEEP.first)));
 
-    // A reply that is no ruling is no evidence, whatever it quotes.
+    // A reply that is not the JSON asked for is no evidence, whatever it quotes.
     site.provider.push(Behaviour::text("This is about «refund»."));
     site.provider.push(Behaviour::text(r#"The customer wrote {"same": [1]}"#));
     gateway.chat(REFUND[2]).await.ok();

@@ -15,17 +15,18 @@ async fn a_no_answer_stops_rewordings_until_there_is_an_answer(mut site: Site) {
     let gateways = site.start_up_to(2).await;
     let (one, other) = (&gateways[0], gateways.last().unwrap());
     one.put_document("default", "staff", "员工", "我们的老板和员工都喜欢喝茶。").await;
-    for (door, nothing) in [(Door::Ask, "[[no_answer]] 不知道。"), (Door::Chat, "不知道。")] {
+    for (endpoint, nothing) in [(Endpoint::Ask, "[[no_answer]] 不知道。"), (Endpoint::Chat, "不知道。")]
+    {
         site.provider.push(Behaviour::status(500));
-        one.through(door, SALARY[0]).await.degraded("origin_failed");
+        one.through(endpoint, SALARY[0]).await.degraded("origin_failed");
         site.provider.push(Behaviour::text(nothing));
-        one.through(door, SALARY[0]).await.miss();
-        other.through(door, SALARY[1]).await.hit("semantic").says("不知道。");
+        one.through(endpoint, SALARY[0]).await.miss();
+        other.through(endpoint, SALARY[1]).await.hit("semantic").says("不知道。");
     }
     one.put_document("default", "pay", "工资", "老板的工资是每月一万元。").await;
-    for door in Door::BOTH {
+    for endpoint in Endpoint::BOTH {
         site.provider.push(Behaviour::text("每月一万元。"));
-        other.through(door, SALARY[1]).await.miss().says("每月一万元。");
+        other.through(endpoint, SALARY[1]).await.miss().says("每月一万元。");
     }
 
     let far_off = one.ask("Explain quantum chromodynamics").await;

@@ -52,12 +52,12 @@ async fn usage_is_the_providers_own(site: Site) {
 
     gateway.put_kb("own", json!({"origin_url": site.provider.origin_url()})).await;
     gateway.ask(STEEP.first).kb("own").await.miss();
-    for door in Door::BOTH {
-        gateway.through(door, STORE.first).await.miss();
-        gateway.through(door, WRAP.first).streamed().await.miss();
+    for endpoint in Endpoint::BOTH {
+        gateway.through(endpoint, STORE.first).await.miss();
+        gateway.through(endpoint, WRAP.first).streamed().await.miss();
         for unstored in [Behaviour::length(), Behaviour::status(500)] {
             site.provider.push(unstored);
-            gateway.through(door, "Where is the warehouse?").await;
+            gateway.through(endpoint, "Where is the warehouse?").await;
         }
     }
     gateway.chat(STORE.first).with("model", "small").with("n", 2).await.bypass();
@@ -85,8 +85,8 @@ async fn shutdown_finishes_a_stream(mut site: Site) {
     let gate = Gate::new();
     site.provider.always(Behaviour::text("Two minutes will do.").held_after(2, &gate));
     let mut streams = vec![];
-    for door in Door::BOTH {
-        let mut stream = gateway.through(door, STEEP.first).streamed().open().await;
+    for endpoint in Endpoint::BOTH {
+        let mut stream = gateway.through(endpoint, STEEP.first).streamed().open().await;
         stream.read_until("Two minutes").await;
         streams.push(stream);
     }
@@ -100,8 +100,8 @@ async fn shutdown_finishes_a_stream(mut site: Site) {
     assert!(gateway.process.ended().await.success());
 
     let gateway = site.start().await;
-    for door in Door::BOTH {
-        gateway.through(door, STEEP.first).await.hit("exact").says("Two minutes will do.");
+    for endpoint in Endpoint::BOTH {
+        gateway.through(endpoint, STEEP.first).await.hit("exact").says("Two minutes will do.");
     }
     assert_eq!(gateway.usage().await["calls"], 2);
 }

@@ -37,8 +37,8 @@ async fn feedback_bars_or_orders_an_audit(mut site: Site) {
     wrong(&gateway, served.says(PASSWORD)).await.has("/effect", "barred");
     let gateway = site.restart(gateway).await;
     for _ in 0..2 {
-        for door in Door::BOTH {
-            assert_ne!(gateway.through(door, RESET.second).await.ok().text(), PASSWORD);
+        for endpoint in Endpoint::BOTH {
+            assert_ne!(gateway.through(endpoint, RESET.second).await.ok().text(), PASSWORD);
             gateway.settle().await;
         }
         gateway.bump("default").await;

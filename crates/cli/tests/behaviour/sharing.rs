@@ -80,11 +80,11 @@ async fn long_questions_are_told_apart(gateway: &Gateway) {
     ] {
         let preamble: String = filler.chars().cycle().take(4_000).collect();
         let [one, other] = endings.map(|ending| format!("{preamble} {ending}"));
-        for door in Door::BOTH {
-            let answer = gateway.through(door, &one).await.miss().text();
+        for endpoint in Endpoint::BOTH {
+            let answer = gateway.through(endpoint, &one).await.miss().text();
             gateway.settle().await;
-            gateway.through(door, &other).await.miss();
-            gateway.through(door, &one).await.repeat().says(&answer);
+            gateway.through(endpoint, &other).await.miss();
+            gateway.through(endpoint, &one).await.repeat().says(&answer);
         }
     }
 }
@@ -120,9 +120,9 @@ async fn knowledge_bases_share_nothing(site: Site) {
     gateway.import("tea", FAQS).await;
     gateway.put_document("tea", "brewing", "Brewing", BREWING).await;
     let has_nothing = async |kb| {
-        for door in Door::BOTH {
+        for endpoint in Endpoint::BOTH {
             for question in [RESET.first, RESET.second, STEEP.first, STEEP.second] {
-                gateway.through(door, question).kb(kb).cache_control("only-if-cached").await.not_cached();
+                gateway.through(endpoint, question).kb(kb).cache_control("only-if-cached").await.not_cached();
             }
         }
         gateway.get(&format!("/v1/documents/brewing?kb={kb}")).await.refused(404, "document");
@@ -131,11 +131,11 @@ async fn knowledge_bases_share_nothing(site: Site) {
         assert!(!prompt.contains("80 degrees") && !prompt.contains(PASSWORD), "{prompt}");
     };
 
-    for door in Door::BOTH {
-        gateway.through(door, STEEP.first).kb("tea").await.miss();
+    for endpoint in Endpoint::BOTH {
+        gateway.through(endpoint, STEEP.first).kb("tea").await.miss();
         gateway.settle().await;
-        gateway.through(door, STEEP.second).kb("tea").await.hit("semantic");
-        gateway.through(door, RESET.second).kb("tea").await.hit("semantic");
+        gateway.through(endpoint, STEEP.second).kb("tea").await.hit("semantic");
+        gateway.through(endpoint, RESET.second).kb("tea").await.hit("semantic");
     }
     has_nothing("coffee").await;
     has_nothing("default").await;

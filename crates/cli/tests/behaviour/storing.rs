@@ -2,7 +2,7 @@
 
 use crate::{harness::*, shop::*};
 
-scenarios!(the_chat_door_stores_only_complete_answers, the_ask_door_stores_only_complete_answers);
+scenarios!(the_chat_endpoint_stores_only_complete_answers, the_ask_endpoint_stores_only_complete_answers);
 
 const PARTIAL: &str = "Steep the leaves for two minutes and then pour.";
 
@@ -33,7 +33,7 @@ fn faults() -> Vec<(&'static str, Behaviour, Shown)> {
     ]
 }
 
-async fn the_chat_door_stores_only_complete_answers(mut site: Site) {
+async fn the_chat_endpoint_stores_only_complete_answers(mut site: Site) {
     site.set("protection.breakers", false);
     let gateway = site.start().await;
     for stream in [false, true] {
@@ -55,7 +55,7 @@ async fn the_chat_door_stores_only_complete_answers(mut site: Site) {
     }
 }
 
-async fn the_ask_door_stores_only_complete_answers(mut site: Site) {
+async fn the_ask_endpoint_stores_only_complete_answers(mut site: Site) {
     site.set("protection.breakers", false);
     site.set("protection.retries", 0);
     let gateway = site.start().await;

@@ -1,4 +1,4 @@
-//! Streams, on both doors.
+//! Streams, on both endpoints.
 
 use crate::{harness::*, shop::*};
 
@@ -8,25 +8,25 @@ const TEXT: &str = "水温 80°C 🍵，泡两分钟。\n\ndata: [DONE]\n\n\"Enj
 
 async fn a_hit_is_the_same_text_streamed_or_not(site: Site) {
     let gateway = site.start().await;
-    for door in Door::BOTH {
+    for endpoint in Endpoint::BOTH {
         for (question, is_filled_by_stream) in [(STEEP, false), (STORE, true)] {
             let text = format!("{TEXT} {}", question.first);
             site.provider.push(Behaviour::text(&text));
             gateway
-                .through(door, question.first)
+                .through(endpoint, question.first)
                 .with("stream", is_filled_by_stream)
                 .await
                 .miss()
                 .says(&text);
-            gateway.through(door, question.first).await.repeat().says(&text);
+            gateway.through(endpoint, question.first).await.repeat().says(&text);
             gateway.settle().await;
-            gateway.through(door, question.second).streamed().await.hit("semantic").says(&text);
+            gateway.through(endpoint, question.second).streamed().await.hit("semantic").says(&text);
 
-            let replay = gateway.through(door, question.first).streamed().await;
+            let replay = gateway.through(endpoint, question.first).streamed().await;
             replay.repeat().says(&text).check(!replay.events.is_empty(), "a stream");
-            match door {
-                Door::Ask => replay.has("/answer", text).has("/id", replay.events[0]["id"].clone()),
-                Door::Chat => replay.check(replay.finish_reason() == Some("stop"), "a finish reason"),
+            match endpoint {
+                Endpoint::Ask => replay.has("/answer", text).has("/id", replay.events[0]["id"].clone()),
+                Endpoint::Chat => replay.check(replay.finish_reason() == Some("stop"), "a finish reason"),
             };
         }
 
@@ -37,8 +37,8 @@ async fn a_hit_is_the_same_text_streamed_or_not(site: Site) {
         let body = format!(": waiting\r\n\r\ndata: {text}\r\n\r\ndata: {finish}\r\n\r\ndata: [DONE]\r\n\r\n");
         let content_type = "text/event-stream".to_owned();
         site.provider.push(askonce_loadtest::Outcome::Raw { content_type, body, split: Some(1) }.into());
-        gateway.through(door, WRAP.first).streamed().await.miss().says("好的🍵");
-        gateway.through(door, WRAP.first).await.repeat().says("好的🍵");
+        gateway.through(endpoint, WRAP.first).streamed().await.miss().says("好的🍵");
+        gateway.through(endpoint, WRAP.first).await.repeat().says("好的🍵");
     }
 
     // The chunk with the usage has no choices, which breaks a client that did not ask for it.
@@ -54,10 +54,10 @@ async fn a_hit_is_the_same_text_streamed_or_not(site: Site) {
 
 async fn tokens_arrive_as_they_are_written(site: Site) {
     let gateway = site.start().await;
-    for door in Door::BOTH {
+    for endpoint in Endpoint::BOTH {
         let gate = Gate::new();
         site.provider.push(Behaviour::text("两分钟就够了。").held_after(3, &gate));
-        let mut stream = gateway.through(door, STEEP.first).streamed().open().await;
+        let mut stream = gateway.through(endpoint, STEEP.first).streamed().open().await;
         stream.read_until("两分钟").await;
         gate.release();
         stream.finish().await.miss().says("两分钟就够了。");
@@ -65,12 +65,12 @@ async fn tokens_arrive_as_they_are_written(site: Site) {
         // A client that hangs up has still been paid for, so its answer is read to the end and kept.
         let gate = Gate::new();
         site.provider.push(Behaviour::text("Keep it dry and dark.").held_after(2, &gate));
-        let mut stream = gateway.through(door, STORE.first).streamed().open().await;
+        let mut stream = gateway.through(endpoint, STORE.first).streamed().open().await;
         stream.read_until("Keep it").await;
         drop(stream);
-        gateway.through(door, WRAP.first).await.miss();
+        gateway.through(endpoint, WRAP.first).await.miss();
         gate.release();
-        let again = gateway.through(door, STORE.first).await;
+        let again = gateway.through(endpoint, STORE.first).await;
         again.hit_in(&["coalesced", "memory", "exact"]).says("Keep it dry and dark.");
     }
     assert_eq!(gateway.usage().await["output_tokens"], site.provider.stats().total.output_tokens);

@@ -59,17 +59,18 @@ async fn generated_answers_are_hits_after_a_restart(site: Site) {
     let gateway = site.start().await;
     gateway.put_document("default", "brewing", "Brewing", BREWING).await;
     gateway.put_kb("own", json!({"origin_url": site.provider.origin_url()})).await;
-    let ways = [(Door::Ask, "default", STEEP), (Door::Chat, "default", STORE), (Door::Ask, "own", WRAP)];
+    let ways =
+        [(Endpoint::Ask, "default", STEEP), (Endpoint::Chat, "default", STORE), (Endpoint::Ask, "own", WRAP)];
 
     let mut answers = vec![];
-    for (door, kb, question) in &ways {
-        let answer = gateway.through(*door, question.first).kb(kb).await.miss().text();
+    for (endpoint, kb, question) in &ways {
+        let answer = gateway.through(*endpoint, question.first).kb(kb).await.miss().text();
         assert_eq!(answer, format!("Scripted answer number {}.", answers.len() + 1));
-        gateway.through(*door, question.first).kb(kb).await.repeat().says(&answer);
-        gateway.through(*door, question.first).kb(kb).await.hit("memory").says(&answer);
+        gateway.through(*endpoint, question.first).kb(kb).await.repeat().says(&answer);
+        gateway.through(*endpoint, question.first).kb(kb).await.hit("memory").says(&answer);
         gateway.settle().await;
-        gateway.through(*door, question.second).kb(kb).await.hit("semantic").says(&answer);
-        gateway.through(*door, question.second).kb(kb).await.repeat().says(&answer);
+        gateway.through(*endpoint, question.second).kb(kb).await.hit("semantic").says(&answer);
+        gateway.through(*endpoint, question.second).kb(kb).await.repeat().says(&answer);
         answers.push(answer);
     }
 
@@ -78,9 +79,9 @@ async fn generated_answers_are_hits_after_a_restart(site: Site) {
     gateway.kill().await;
     let gateway = site.start().await;
     gateway.chat("When do you open on Sundays?").await.hit("exact").says(&last);
-    for ((door, kb, question), answer) in ways.iter().zip(&answers) {
-        gateway.through(*door, question.first).kb(kb).await.hit("exact").says(answer);
-        gateway.through(*door, question.third).kb(kb).await.hit("semantic").says(answer);
+    for ((endpoint, kb, question), answer) in ways.iter().zip(&answers) {
+        gateway.through(*endpoint, question.first).kb(kb).await.hit("exact").says(answer);
+        gateway.through(*endpoint, question.third).kb(kb).await.hit("semantic").says(answer);
     }
     gateway.ask(STEEP.first).await.kind("generated").has("/model", "large");
 }
@@ -101,34 +102,34 @@ async fn the_exact_key_folds_form_and_keeps_meaning(mut site: Site) {
         ("Can I keep it at -5 degrees?", "Can I keep it at 5 degrees?"),
         ("有1.5升的水壶吗", "有15升的水壶吗"),
     ];
-    for door in Door::BOTH {
+    for endpoint in Endpoint::BOTH {
         for (question, variants) in alike {
-            let answer = gateway.through(door, question).await.miss().text();
+            let answer = gateway.through(endpoint, question).await.miss().text();
             for variant in variants {
-                gateway.through(door, variant).await.hit("exact").says(&answer);
+                gateway.through(endpoint, variant).await.hit("exact").says(&answer);
             }
         }
         for (one, other) in apart {
-            let answer = gateway.through(door, one).await.miss().text();
+            let answer = gateway.through(endpoint, one).await.miss().text();
             gateway.settle().await;
-            let other_answer = gateway.through(door, other).await.miss().text();
-            gateway.through(door, one).await.hit("exact").says(&answer);
-            gateway.through(door, other).await.hit("exact").says(&other_answer);
+            let other_answer = gateway.through(endpoint, other).await.miss().text();
+            gateway.through(endpoint, one).await.hit("exact").says(&answer);
+            gateway.through(endpoint, other).await.hit("exact").says(&other_answer);
         }
     }
 }
 
 async fn a_crowd_asking_one_question_makes_one_call(site: Site) {
     let gateway = site.start().await;
-    for door in Door::BOTH {
+    for endpoint in Endpoint::BOTH {
         let (gate, calls_before) = (Gate::new(), site.provider.call_count());
         site.provider.push(Behaviour::text("About two minutes.").held(&gate));
         let crowd =
-            (0..12).map(|n| gateway.through(door, STEEP.first).with("stream", n % 2 == 1).into_future());
+            (0..12).map(|n| gateway.through(endpoint, STEEP.first).with("stream", n % 2 == 1).into_future());
         let meanwhile = async {
             gate.reached().await;
             // Another question is not held up, and gives the crowd the time to arrive.
-            gateway.through(door, STORE.first).await.miss();
+            gateway.through(endpoint, STORE.first).await.miss();
             gate.release();
         };
         let (replies, ()) = join(join_all(crowd), meanwhile).await;
@@ -148,8 +149,10 @@ async fn a_repeated_request_is_a_request_like_any_other(site: Site) {
     gateway.import("default", FAQS).await;
     gateway.put_kb("other", json!({})).await;
     let (key, mut ids) = (gateway.make_key(json!({"name": "shop", "role": "server"})).await, vec![]);
-    for (door, stream) in [(Door::Ask, false), (Door::Ask, true), (Door::Chat, false), (Door::Chat, true)] {
-        let ask = || gateway.through(door, RESET.first).with("stream", stream).key(Some(&key));
+    for (endpoint, stream) in
+        [(Endpoint::Ask, false), (Endpoint::Ask, true), (Endpoint::Chat, false), (Endpoint::Chat, true)]
+    {
+        let ask = || gateway.through(endpoint, RESET.first).with("stream", stream).key(Some(&key));
         for _ in 0..5 {
             let reply = ask().await;
             let id = reply.hit("memory").says(PASSWORD).header("x-request-id").to_owned();
@@ -180,8 +183,8 @@ async fn cache_control_is_obeyed(site: Site) {
     let gateway = site.start().await;
     gateway.import("default", FAQS).await;
     gateway.put_kb("default", anything_is_relevant()).await;
-    for door in Door::BOTH {
-        let asking = |question, directives| gateway.through(door, question).cache_control(directives);
+    for endpoint in Endpoint::BOTH {
+        let asking = |question, directives| gateway.through(endpoint, question).cache_control(directives);
         asking(STEEP.first, "only-if-cached").await.not_cached();
         asking(RESET.first, "only-if-cached").await.hit("memory");
         asking(RESET.second, "only-if-cached").await.hit("semantic");
@@ -191,19 +194,19 @@ async fn cache_control_is_obeyed(site: Site) {
         asking(STEEP.first, "only-if-cached").await.not_cached();
         asking(STEEP.second, "only-if-cached").await.not_cached();
 
-        let first = gateway.through(door, STEEP.first).await.miss().text();
+        let first = gateway.through(endpoint, STEEP.first).await.miss().text();
         for directives in ["only-if-cached", "no-store", "max-age=3600"] {
             asking(STEEP.first, directives).await.repeat().says(&first);
         }
         asking(STEEP.first, "max-age=0, only-if-cached").await.not_cached();
 
         assert_ne!(asking(STEEP.first, "no-cache, no-store").await.bypass().text(), first);
-        gateway.through(door, STEEP.first).await.repeat().says(&first);
+        gateway.through(endpoint, STEEP.first).await.repeat().says(&first);
 
         let second = asking(STEEP.first, "no-cache").await.bypass().text();
         assert_ne!(second, first);
         let third = asking(STEEP.first, "max-age=0").await.miss().text();
         assert!(third != first && third != second);
-        gateway.through(door, STEEP.first).await.repeat().says(&third);
+        gateway.through(endpoint, STEEP.first).await.repeat().says(&third);
     }
 }

@@ -174,10 +174,10 @@ async fn faqs_answer_only_what_was_checked_against_them(mut site: Site) {
     an_exact_only_faq_keeps_nothing_learned(&gateway).await;
 }
 
-async fn learn_refunds(gateway: &Gateway, door: Door, kb: &str) {
+async fn learn_refunds(gateway: &Gateway, endpoint: Endpoint, kb: &str) {
     gateway.put_kb(kb, anything_is_relevant()).await;
     for question in REFUND {
-        gateway.through(door, question).kb(kb).await.ok();
+        gateway.through(endpoint, question).kb(kb).await.ok();
         gateway.settle().await;
     }
     gateway.get(&format!("/admin/kbs/{kb}/intents")).await.has("/data/0/phrasings", 3);
@@ -185,12 +185,12 @@ async fn learn_refunds(gateway: &Gateway, door: Door, kb: &str) {
 
 async fn a_refill_never_ends_at_an_faq(site: &Site, gateway: &Gateway) {
     const FORM: &str = "Fill in the form.";
-    for (kb, door, question, exact_only) in [
-        ("exact", Door::Chat, REFUND[0], true),
-        ("literal", Door::Ask, REFUND[0], false),
-        ("named", Door::Ask, "Can you reimburse me?", false),
+    for (kb, endpoint, question, exact_only) in [
+        ("exact", Endpoint::Chat, REFUND[0], true),
+        ("literal", Endpoint::Ask, REFUND[0], false),
+        ("named", Endpoint::Ask, "Can you reimburse me?", false),
     ] {
-        learn_refunds(gateway, door, kb).await;
+        learn_refunds(gateway, endpoint, kb).await;
         let faq =
             json!({"questions": [question], "answer": FORM, "action": "refund", "exact_only": exact_only});
         gateway.post(&format!("/admin/kbs/{kb}/faqs"), faq).await.ok();
@@ -199,12 +199,12 @@ async fn a_refill_never_ends_at_an_faq(site: &Site, gateway: &Gateway) {
             site.provider.push(Behaviour::text("[[faq:1]]"));
         }
         for other in [REFUND[2], REFUND[1]] {
-            let reply = gateway.through(door, other).kb(kb).await;
+            let reply = gateway.through(endpoint, other).kb(kb).await;
             reply.ok().check(reply.text() != FORM, "an answer of its own");
             gateway.settle().await;
-            gateway.through(door, other).kb(kb).await.repeat();
+            gateway.through(endpoint, other).kb(kb).await.repeat();
         }
-        gateway.through(door, REFUND[0]).kb(kb).await.says(FORM);
+        gateway.through(endpoint, REFUND[0]).kb(kb).await.says(FORM);
     }
 }
 

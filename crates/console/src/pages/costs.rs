@@ -1,11 +1,10 @@
 //! What was spent and saved between two days, on the page and as CSV.
 
 use askonce_core::{
-    access::Permission,
     outcome::{Purpose, Tier},
     time::Moment,
 };
-use askonce_engine::{Dimension, UsageFigures, UsageQuery, UsageReport};
+use askonce_engine::{Dimension, GatewayHandle, UsageFigures, UsageQuery, UsageReport, may};
 use jiff::{Timestamp, civil::Date};
 use maud::{Markup, html};
 
@@ -18,7 +17,7 @@ use crate::{
         figures::{NONE, count, counted, money},
         stat,
     },
-    visit::Visit,
+    visit::{Global, Visit},
 };
 
 const DIMENSIONS: [Dimension; 7] = {
@@ -38,7 +37,7 @@ impl Filters {
     /// This month by day, unless the address says otherwise.
     fn of(visit: &Visit) -> Result<Self> {
         let (query, today) =
-            (&visit.query, Timestamp::now().to_zoned_datetime(visit.engine.zone().clone()).date());
+            (&visit.query, Timestamp::now().to_zoned_datetime(visit.engine.admin().zone().clone()).date());
         Ok(Self {
             from: query.optional("from")?.unwrap_or(today.first_of_month()),
             to: query.optional("to")?.unwrap_or(today),
@@ -52,29 +51,28 @@ impl Filters {
         days.with("by", serialized(&self.by)).with_some("all_kbs", self.all_kbs.then_some(true))
     }
 
-    async fn report(&self, visit: &Visit) -> Result<UsageReport> {
-        visit.require(Permission::ReadReports)?;
-        let zone = visit.engine.zone().clone();
+    async fn report(&self, admin: &GatewayHandle<may::ReadReports>, visit: &Visit) -> Result<UsageReport> {
+        let zone = visit.engine.admin().zone().clone();
         let start =
             |day: Date| day.to_zoned_datetime(zone.clone()).map(|it| Moment(it.timestamp().as_millisecond()));
         let from = start(self.from).map_err(|fault| Problem::input("from", fault))?;
         let to = self.to.tomorrow().and_then(start).map_err(|fault| Problem::input("to", fault))?;
         let kb = (!self.all_kbs).then(|| visit.kb.clone());
         let query = UsageQuery { from: Some(from), to: Some(to), kb, group_by: vec![self.by], zone };
-        Ok(visit.engine.usage(&visit.caller, query).await?)
+        Ok(admin.usage(&query).await?)
     }
 }
 
-pub async fn csv(visit: Visit) -> Result {
+pub async fn csv(Global(admin): Global<may::ReadReports>, visit: Visit) -> Result {
     let filters = Filters::of(&visit)?;
-    let file = filters.report(&visit).await?.to_csv(&[filters.by]);
+    let file = filters.report(&admin, &visit).await?.to_csv(&[filters.by]);
     Ok(download(&format!("costs-{}-{}.csv", filters.from, filters.to), "text/csv; charset=utf-8", file))
 }
 
-pub async fn show(visit: Visit) -> Result {
+pub async fn show(Global(admin): Global<may::ReadReports>, visit: Visit) -> Result {
     let (language, t) = (visit.look.language, |english, chinese| visit.t(english, chinese));
     let filters = Filters::of(&visit)?;
-    let UsageReport { currency, total, mut rows } = filters.report(&visit).await?;
+    let UsageReport { currency, total, mut rows } = filters.report(&admin, &visit).await?;
     if matches!(filters.by, Dimension::Day | Dimension::Hour) {
         rows.reverse();
     }

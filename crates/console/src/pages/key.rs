@@ -1,11 +1,11 @@
 //! Making a key, and changing what one may do.
 
 use askonce_core::{
-    access::{Expiry, Grant, Permission, Role},
+    access::{Expiry, Grant, Role},
     conditions::LocalTime,
     names::{Actor, KbName},
 };
-use askonce_engine::{MadeKey, NewKey, Time};
+use askonce_engine::{MadeKey, NewKey, Time, may};
 use axum::response::Response;
 use maud::html;
 
@@ -15,36 +15,34 @@ use crate::{
     fields::{Fields, serialized},
     posted::Posted,
     view::{Form, Icon, Notice, Screen, Section, Worded, spending},
-    visit::Visit,
+    visit::{Global, Visit},
 };
 
-pub async fn show(visit: Visit) -> Result {
-    visit.require(Permission::Administer)?;
+pub async fn show(Global(admin): Global<may::Administer>, visit: Visit) -> Result {
     let name: Option<Actor> = visit.query.optional("name")?;
     let grant = match &name {
-        Some(name) => visit.engine.key(name)?.grant,
+        Some(name) => admin.key(name)?.grant,
         None => Grant { role: Role::Server, kbs: Some(vec![]), ..Grant::everything() },
     };
     Ok(page(&visit, name.as_ref(), &to_fields(&visit, grant), None))
 }
 
-pub async fn save(Posted(visit, fields): Posted) -> Result {
-    visit.require(Permission::Administer)?;
+pub async fn save(Global(admin): Global<may::Administer>, Posted(visit, fields): Posted) -> Result {
     let name: Option<Actor> = visit.query.optional("name")?;
     let saved = async {
         let grant = from_fields(&visit, &fields)?;
-        let earlier = name.as_ref().map(|name| visit.engine.key(name)).transpose()?;
+        let earlier = name.as_ref().map(|name| admin.key(name)).transpose()?;
         // A key whose knowledge bases were all deleted may stay as it is.
         if grant.kbs.as_ref().is_some_and(Vec::is_empty) && earlier.is_none_or(|it| it.grant.kbs != grant.kbs)
         {
             return Err(Problem::input("kbs", which_kbs(&visit)));
         }
         if let Some(name) = name.clone() {
-            visit.engine.change_key(name, grant.into()).await?;
+            admin.change_key(name, grant.into()).await?;
             return Ok(visit.link(paths::KEYS).after(Notice::Saved));
         }
         let name = fields.text("name").trim().parse().map_err(|fault| Problem::input("name", fault))?;
-        Ok(shown_once(&visit, &visit.engine.create_key(NewKey { name, grant }).await?))
+        Ok(shown_once(&visit, &admin.create_key(NewKey { name, grant }).await?))
     };
     Ok(saved.await.unwrap_or_else(|problem| page(&visit, name.as_ref(), &fields, Some(&problem))))
 }
@@ -58,7 +56,8 @@ fn which_kbs(visit: &Visit) -> &'static str {
 
 fn to_fields(visit: &Visit, grant: Grant) -> Fields {
     let Grant { role, kbs, requests_per_minute, misses_per_minute, budget, expires_at } = grant;
-    let local = |Expiry(at)| at.to_zoned_datetime(visit.engine.zone().clone()).strftime("%F %T").to_string();
+    let local =
+        |Expiry(at)| at.to_zoned_datetime(visit.engine.admin().zone().clone()).strftime("%F %T").to_string();
     let fields = Fields::default()
         .with_some("all_kbs", kbs.is_none().then_some(true))
         .with_some("expires_at", expires_at.map(local));
@@ -75,7 +74,7 @@ fn from_fields(visit: &Visit, fields: &Fields) -> Result<Grant> {
     if is_for_all && !kbs.is_empty() {
         return Err(Problem::input("kbs", which_kbs(visit)));
     }
-    let expiry = |local: LocalTime| Expiry(Time::from(local.start(visit.engine.zone())).0);
+    let expiry = |local: LocalTime| Expiry(Time::from(local.start(visit.engine.admin().zone())).0);
     Ok(Grant {
         role: fields.deserialized("role")?,
         kbs: (!is_for_all).then_some(kbs),
@@ -109,7 +108,7 @@ fn page(visit: &Visit, name: Option<&Actor>, values: &Fields, problem: Option<&P
         (Role::ReadOnly, t("Reads content and reports.", "查看内容和报表。")),
         (Role::Admin, t("Does everything.", "拥有全部权限。")),
     ];
-    let kbs = visit.engine.kbs(&visit.caller);
+    let kbs = visit.kbs();
     let title = name.map_or(t("New key", "新建密钥"), Actor::as_str);
     let lead = t("What it may do, where, and how much.", "它能做什么、用于哪些知识库、限额多少。");
     Screen::new(visit, Section::Keys, lead).titled(title).problem(problem).show(html! {

@@ -1,7 +1,6 @@
 //! The list of keys.
 
-use askonce_core::access::Permission;
-use askonce_engine::KeySummary;
+use askonce_engine::{KeySummary, may};
 use maud::{Markup, html};
 
 use super::paths;
@@ -9,12 +8,11 @@ use crate::{
     Result,
     posted::Posted,
     view::{Action, Icon, Notice, Screen, Section, Tone, Worded, badge, empty, figures::moment},
-    visit::Visit,
+    visit::{Global, Visit},
 };
 
-pub async fn list(visit: Visit) -> Result {
-    visit.require(Permission::Administer)?;
-    let (keys, t) = (visit.engine.keys(), |english, chinese| visit.t(english, chinese));
+pub async fn list(Global(admin): Global<may::Administer>, visit: Visit) -> Result {
+    let (keys, t) = (admin.keys(), |english, chinese| visit.t(english, chinese));
     let new =
         html! { a.button.primary href=(visit.link(paths::KEY)) { (Icon::Plus) (t("New key", "新建密钥")) } };
     let lead =
@@ -29,9 +27,8 @@ pub async fn list(visit: Visit) -> Result {
     }))
 }
 
-pub async fn revoke(Posted(visit, fields): Posted) -> Result {
-    visit.require(Permission::Administer)?;
-    visit.engine.revoke_key(fields.required("name")?).await?;
+pub async fn revoke(Global(admin): Global<may::Administer>, Posted(visit, fields): Posted) -> Result {
+    admin.revoke_key(fields.required("name")?).await?;
     Ok(visit.link(paths::KEYS).after(Notice::Revoked))
 }
 

@@ -65,7 +65,7 @@ pub fn duration(time: Duration) -> String {
 
 /// On the gateway's clock.
 pub fn moment(visit: &Visit, at: Timestamp) -> Markup {
-    let local = at.to_zoned_datetime(visit.engine.zone().clone());
+    let local = at.to_zoned_datetime(visit.engine.admin().zone().clone());
     html! { time datetime=(local.strftime("%FT%T%:z")) title=(local.strftime("%F %T %Z")) { (local.strftime("%F %R")) } }
 }
 

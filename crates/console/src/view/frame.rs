@@ -165,7 +165,7 @@ fn sidebar(visit: &Visit, current: Section) -> Markup {
             details.menu.kb {
                 summary { small { (visit.t("Knowledge base", "知识库")) } b { (visit.kb) } }
                 div {
-                    @for kb in visit.engine.kbs(&visit.caller) {
+                    @for kb in visit.kbs() {
                         a href=(visit.link(current.entrance().0).with("kb", &kb.name))
                             aria-current=[(kb.name == visit.kb).then_some("true")] { (kb.name) }
                     }

@@ -30,7 +30,7 @@ pub fn read(fields: &Fields) -> Result<SpendingLimits> {
 pub fn controls(form: Form) -> Markup {
     let t = |english, chinese| form.visit.t(english, chinese);
     let limit = |name, label| form.field(name, label).example(t("None", "不限")).text();
-    let unpriced = form.visit.engine.unpriced_models();
+    let unpriced = form.visit.engine.admin().unpriced_models();
     html! {
         @if !unpriced.is_empty() {
             .alert.wary {

@@ -7,13 +7,18 @@ use askonce_core::{
     digest::{Digest, Digester},
     ids::KeyId,
 };
-use askonce_store::{RedisKey, now};
+use askonce_store::{Redis, RedisKey};
 use futures_util::{StreamExt, stream};
 use moka::sync::Cache;
 use parking_lot::Mutex;
 
-use super::{Caller, UNLISTED};
-use crate::{Engine, Error, LimitsConfig, Result};
+use super::caller::{Caller, UNLISTED};
+use crate::{
+    clock::Clock,
+    config::LimitsConfig,
+    error::{Error, Result},
+    secrets::SecretKey,
+};
 
 const MINUTE: Duration = Duration::from_secs(60);
 const SHARED_EVERY: Duration = Duration::from_millis(100);
@@ -43,16 +48,23 @@ struct Meter {
 
 pub(crate) struct Limits {
     config: LimitsConfig,
+    redis: Option<Arc<Redis>>,
+    /// Keeps those who are counted out of Redis's keys.
+    secret: SecretKey,
+    clock: Clock,
     meters: Cache<MeterName, Arc<Mutex<Meter>>>,
     unshared: Mutex<Vec<MeterName>>,
 }
 
 impl Limits {
-    pub fn new(config: LimitsConfig) -> Self {
+    pub fn new(config: LimitsConfig, redis: Option<Arc<Redis>>, secret: SecretKey, clock: Clock) -> Self {
         let meters = Cache::builder().max_capacity(MOST_METERS).time_to_idle(2 * MINUTE);
         // A newcomer must always get a meter, which the default policy does not promise.
         Self {
             config,
+            redis,
+            secret,
+            clock,
             meters: meters.eviction_policy(moka::policy::EvictionPolicy::lru()).build(),
             unshared: Mutex::default(),
         }
@@ -81,66 +93,64 @@ impl Limits {
 
     /// Returns whether this is the first count that Redis has yet to hear of.
     fn take(&self, name: MeterName, limit: u32) -> Result<bool> {
-        let (meter, minute) = (self.meters.get_with(name, Arc::default), now().0 / 60_000);
+        let (meter, minute) = (self.meters.get_with(name, Arc::default), self.clock.now().0 / 60_000);
         let mut meter = meter.lock();
         if meter.minute != minute {
             *meter = Meter { minute, ..Meter::default() };
         }
         if meter.count >= limit.into() {
-            return Err(used_up(name.1, limit));
+            return Err(self.used_up(name.1, limit));
         }
         (meter.count, meter.unshared) = (meter.count + 1, meter.unshared + 1);
         Ok(meter.unshared == 1)
     }
-}
 
-fn used_up(counted: Counted, limit: u32) -> Error {
-    let what = if counted == Counted::Requests { "requests" } else { "misses" };
-    Error::RateLimited {
-        what,
-        limit,
-        retry_after: MINUTE - Duration::from_millis(now().0.unsigned_abs() % 60_000),
+    fn used_up(&self, counted: Counted, limit: u32) -> Error {
+        let what = if counted == Counted::Requests { "requests" } else { "misses" };
+        Error::RateLimited {
+            what,
+            limit,
+            retry_after: MINUTE - Duration::from_millis(self.clock.now().0.unsigned_abs() % 60_000),
+        }
     }
-}
 
-impl Engine {
     pub fn count_request(&self, caller: &Caller) -> Result<()> {
-        for (name, limit) in self.limits.of(caller, Counted::Requests) {
-            if self.limits.take(name, limit)? && self.redis.is_some() {
-                self.limits.unshared.lock().push(name);
+        for (name, limit) in self.of(caller, Counted::Requests) {
+            if self.take(name, limit)? && self.redis.is_some() {
+                self.unshared.lock().push(name);
             }
         }
         Ok(())
     }
 
     /// For each call to a model that a caller causes, judging and audits too.
-    pub(crate) async fn count_miss(&self, caller: &Caller) -> Result<()> {
-        for (name, limit) in self.limits.of(caller, Counted::Misses) {
-            self.limits.take(name, limit)?;
+    pub async fn count_miss(&self, caller: &Caller) -> Result<()> {
+        for (name, limit) in self.of(caller, Counted::Misses) {
+            self.take(name, limit)?;
             if self.share_count(name).await.is_some_and(|count| count > limit.into()) {
-                return Err(used_up(Counted::Misses, limit));
+                return Err(self.used_up(Counted::Misses, limit));
             }
         }
         Ok(())
     }
 
-    pub(crate) async fn share_request_counts(self) {
+    pub async fn share_request_counts(self: Arc<Self>) {
         loop {
             tokio::time::sleep(SHARED_EVERY).await;
-            let names = std::mem::take(&mut *self.limits.unshared.lock());
+            let names = std::mem::take(&mut *self.unshared.lock());
             stream::iter(names).map(|name| self.share_count(name)).buffer_unordered(64).count().await;
         }
     }
 
     /// Returns the fleet's count.
     async fn share_count(&self, name @ (holder, counted): MeterName) -> Option<u64> {
-        let (redis, meter) = (self.redis.as_ref()?, self.limits.meters.get(&name)?);
+        let (redis, meter) = (self.redis.as_ref()?, self.meters.get(&name)?);
         let (minute, unshared) = {
             let mut meter = meter.lock();
             (meter.minute, std::mem::take(&mut meter.unshared))
         };
         let mut tag = Digester::new("meter");
-        tag.part(self.keys.customers).part([counted as u8]);
+        tag.part(self.secret).part([counted as u8]);
         match holder {
             Holder::Key(id) => tag.part(id.0.to_le_bytes()),
             Holder::Visitor(digest) => tag.part(digest.0),

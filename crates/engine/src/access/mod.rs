@@ -1,103 +1,99 @@
-//! Who is calling, what they may do, and how often. No check here waits for the network.
+//! Who is calling, what they may do, and how often. It alone makes a [`Caller`], and knows no routes or pages.
+//!
+//! Only hashes of keys are stored, and every instance holds them all, so no check here waits for the network.
 
-mod keys;
+mod caller;
 mod limits;
-mod tokens;
+#[cfg(test)]
+mod tests;
+pub(crate) mod tokens;
 
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
-use askonce_core::{
-    access::{Grant, Permission, Role},
-    ids::KeyId,
-    names::{Actor, KbName},
-    time::Moment,
+use arc_swap::ArcSwapOption;
+use askonce_core::{ids::KeyId, names::Actor};
+use askonce_store::StoreError;
+use base64::{Engine as _, engine::general_purpose::URL_SAFE_NO_PAD};
+use secrecy::{ExposeSecret, SecretString};
+
+pub use self::caller::Caller;
+use self::caller::{UNLISTED, unlisted_key};
+pub(crate) use self::limits::Limits;
+use crate::{
+    clock::Clock,
+    error::Result,
+    secrets::SecretKey,
+    snapshots::{Key, Snapshots},
+    storage::Storage,
 };
 
-use self::tokens::Visitor;
-pub(crate) use self::{keys::Keys, limits::Limits};
-pub use self::{
-    keys::{KeySummary, MadeKey, NewKey},
-    tokens::{TokenRequest, VisitorToken},
-};
-use crate::{Error, Result};
-
-/// The id of the admin key, which has no row, and of the gateway's own work.
-const UNLISTED: KeyId = KeyId(0);
-
-#[derive(Debug)]
-struct Key {
-    id: KeyId,
-    name: Actor,
-    hash: blake3::Hash,
-    grant: Grant,
-    made: Moment,
+pub struct Access {
+    pub(crate) limits: Arc<Limits>,
+    storage: Arc<Storage>,
+    snapshots: Arc<Snapshots>,
+    token_secret: SecretKey,
+    clock: Clock,
+    admin: ArcSwapOption<Key>,
 }
 
-/// A key, or a visitor with a token that a key has minted.
-#[derive(Clone, Debug)]
-pub struct Caller {
-    key: Arc<Key>,
-    pub(crate) visitor: Option<Arc<Visitor>>,
+pub(crate) fn new_key() -> String {
+    format!("ak-{}", URL_SAFE_NO_PAD.encode(rand::random::<[u8; 24]>()))
 }
 
-impl Key {
-    fn unlisted(name: Actor, hash: blake3::Hash) -> Arc<Self> {
-        Arc::new(Self { id: UNLISTED, name, hash, grant: Grant::everything(), made: Moment::default() })
-    }
-}
-
-impl Caller {
-    /// The gateway itself, for what it does unasked.
-    pub fn gateway() -> Self {
-        static KEY: LazyLock<Arc<Key>> = LazyLock::new(|| Key::unlisted(Actor::gateway(), [0; 32].into()));
-        Self { key: Arc::clone(&KEY), visitor: None }
+impl Access {
+    pub(crate) fn new(
+        limits: Arc<Limits>,
+        storage: Arc<Storage>,
+        snapshots: Arc<Snapshots>,
+        token_secret: SecretKey,
+        clock: Clock,
+    ) -> Self {
+        Self { limits, storage, snapshots, token_secret, clock, admin: ArcSwapOption::empty() }
     }
 
-    pub fn actor(&self) -> &Actor {
-        &self.key.name
+    /// Takes the configured key, or else the one made at the first start, of which only a hash is kept.
+    /// Returns a key that was made just now: this is the only time that it can be shown.
+    pub async fn claim_admin_key(&self, configured: Option<&SecretString>) -> Result<Option<SecretString>> {
+        let (hash, made) = match configured {
+            Some(key) => (blake3::hash(key.expose_secret().as_bytes()), None),
+            None => {
+                let key = new_key();
+                let fresh = blake3::hash(key.as_bytes());
+                let stored = self.storage.db.secret("admin_key_hash", fresh.as_bytes()).await?;
+                let stored = blake3::Hash::from_slice(&stored)
+                    .map_err(|cause| StoreError::Unreadable(cause.to_string()))?;
+                (stored, (stored == fresh).then(|| key.into()))
+            }
+        };
+        self.admin.store(Some(unlisted_key(Actor::admin(), hash)));
+        Ok(made)
     }
 
-    pub fn grant(&self) -> &Grant {
-        &self.key.grant
-    }
-
-    /// The knowledge base that a visitor is fixed to.
-    pub fn fixed_kb(&self) -> Option<&KbName> {
-        self.visitor.as_ref().map(|visitor| &visitor.kb)
-    }
-
-    /// Whether its "wrong" is final.
-    pub(crate) fn is_operator(&self) -> bool {
-        self.visitor.is_none() && matches!(self.key.grant.role, Role::Admin | Role::Editor)
-    }
-
-    /// False also once the key has been changed, as it is then made anew.
-    pub(crate) fn has_same_key(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.key, &other.key)
-    }
-
-    pub fn may(&self, permission: Permission) -> bool {
-        self.key.grant.allows(permission) && (self.visitor.is_none() || permission == Permission::Ask)
-    }
-
-    pub fn covers(&self, kb: &KbName) -> bool {
-        self.key.grant.covers(kb) && self.fixed_kb().is_none_or(|own| own == kb)
-    }
-
-    pub fn require(&self, permission: Permission) -> Result<()> {
-        if self.may(permission) {
-            return Ok(());
+    /// `bearer` is a key or a visitor's token.
+    pub fn authenticate(&self, bearer: &str) -> Option<Caller> {
+        // `Hash` compares in constant time.
+        let hash = blake3::hash(bearer.as_bytes());
+        let admin = self.admin.load().as_ref().filter(|admin| admin.hash == hash).cloned();
+        match admin.or_else(|| self.snapshots.controls().keys_by_hash.get(&hash).cloned()) {
+            Some(key) => (self.clock.now() < key.grant.end()).then_some(Caller { key, visitor: None }),
+            None => self.visitor(bearer),
         }
-        let who = if self.visitor.is_some() { "a visitor's token" } else { "this key" };
-        Err(Error::Forbidden(format!("{who} lacks the permission {}", serde_json::json!(permission))))
     }
 
-    /// Refuses alike whether the knowledge base exists or not.
-    pub fn require_kb(&self, kb: &KbName) -> Result<()> {
-        if self.covers(kb) {
-            Ok(())
+    /// The gateway itself, for what the program does at its own start.
+    pub fn gateway(&self) -> Caller {
+        Caller::gateway()
+    }
+
+    pub fn count_request(&self, caller: &Caller) -> Result<()> {
+        self.limits.count_request(caller)
+    }
+
+    fn key_by_id(&self, id: KeyId) -> Option<Arc<Key>> {
+        if id == UNLISTED {
+            self.admin.load_full()
         } else {
-            Err(Error::Forbidden(format!("this key is not for the knowledge base `{kb}`")))
+            self.snapshots.controls().keys_by_id.get(&id).cloned()
         }
     }
 }

@@ -1,16 +1,18 @@
 //! Has the cheapest model turn a follow-up into a question that stands alone.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use askonce_core::{
-    outcome::{Purpose, Reason},
-    question::Question,
-};
+use askonce_core::{outcome::Purpose, question::Question};
 use serde_json::{Value, json};
 use tokio::time::timeout;
+use tokio_util::task::TaskTracker;
 
-use super::conversations::PastTurn;
-use crate::{Engine, Result, origin::two_messages, pipeline::Query, protection::Order};
+use crate::{
+    access::Limits,
+    error::Result,
+    models::{Models, Order, two_messages},
+    query::Query,
+};
 
 const DEADLINE: Duration = Duration::from_secs(10);
 const LONGEST_REWRITE: usize = 600;
@@ -23,39 +25,29 @@ Rewrite the follow-up as one short question that stands alone, in the follow-up'
 refers to, and leave out names, addresses and numbers of the customer's own unless it is about them. If it stands \
 alone already, repeat it. Do not answer it. Reply with the question and nothing else.";
 
-impl Engine {
-    /// A follow-up that cannot be rewritten goes to the origin as it is, and shares nothing.
-    pub(super) async fn rewrite(
-        &self,
-        query: &mut Query,
-        history: &[PastTurn],
-        details: &[String],
-    ) -> Result<()> {
-        let Some(rewritten) = self.rewritten(query, history).await? else {
-            query.withheld.get_or_insert(Reason::FollowUp);
-            return Ok(());
-        };
-        // A name that was plain to see behind "I am" is not once it stands in a question by itself.
-        let lower = rewritten.text().to_lowercase();
-        if details.iter().any(|detail| lower.contains(detail)) {
-            // As a follow-up it also stays out of the unanswered queue, where the name could not be masked.
-            (query.withheld, query.sharing.exact_only) = (Some(Reason::Private), Some(Reason::FollowUp));
-        }
-        query.question = rewritten;
-        Ok(())
-    }
+pub(crate) struct Rewriter {
+    pub limits: Arc<Limits>,
+    pub models: Arc<Models>,
+    pub tasks: TaskTracker,
+}
 
-    async fn rewritten(&self, query: &Query, history: &[PastTurn]) -> Result<Option<Question>> {
-        let Some(model) = self.catalog.cheapest().filter(|_| !query.control.only_if_cached).cloned() else {
+impl Rewriter {
+    /// `history` holds each earlier question with its answer. `None` if no model could do it.
+    pub(super) async fn rewrite(&self, query: &Query, history: &[(&str, &str)]) -> Result<Option<Question>> {
+        let Some(model) =
+            self.models.catalog.cheapest().filter(|_| !query.metadata.control.only_if_cached).cloned()
+        else {
             return Ok(None);
         };
-        self.count_miss(&query.payer.caller).await?;
-        let history: Value =
-            history.iter().map(|turn| json!({"customer": turn.question, "assistant": turn.answer})).collect();
+        self.limits.count_miss(&query.metadata.caller).await?;
+        let history: Value = history
+            .iter()
+            .map(|(question, answer)| json!({"customer": question, "assistant": answer}))
+            .collect();
         let request = two_messages(INSTRUCTIONS, &json!({"history": history, "follow_up": query.question}));
-        let (engine, payer) = (self.clone(), query.payer());
-        let call = self.fills.spawn(async move {
-            engine
+        let (models, payer) = (Arc::clone(&self.models), query.payer());
+        let call = self.tasks.spawn(async move {
+            models
                 .generate(
                     &model,
                     &request,

@@ -1,18 +1,16 @@
 //! Counts hits in memory, and adds them to the roll-ups every few seconds.
 
-use std::{collections::HashMap, sync::Arc, time::Duration};
+use std::{collections::HashMap, time::Duration};
 
 use askonce_core::{
     answer::{Answer, AnswerKind},
     ids::IntentId,
-    names::KbName,
+    names::{Actor, KbName},
     outcome::Tier,
+    time::Moment,
 };
-use askonce_store::{HitCount, HitGroup, StoreError, now};
+use askonce_store::{Database, HitCount, HitGroup, StoreError};
 use parking_lot::Mutex;
-
-use super::Payer;
-use crate::{Caller, Engine};
 
 /// Past this, while the database is away, further intents' hits go uncounted.
 const MOST_INTENTS: usize = 100_000;
@@ -28,8 +26,16 @@ struct Counts {
 }
 
 impl Hits {
-    pub fn count(&self, payer: &Payer, tier: Tier, intent: IntentId, answer: &Arc<Answer>, took: Duration) {
-        let (kb, actor) = (payer.kb.clone(), payer.caller.actor().clone());
+    pub fn count(
+        &self,
+        kb: &KbName,
+        actor: &Actor,
+        tier: Tier,
+        intent: IntentId,
+        answer: &Answer,
+        took: Duration,
+    ) {
+        let (kb, actor) = (kb.clone(), actor.clone());
         let group = HitGroup { kb, actor, model: answer.model.clone().unwrap_or_default(), tier };
         let mut counts = self.0.lock();
         let count = counts.groups.entry(group).or_default();
@@ -45,13 +51,9 @@ impl Hits {
     }
 
     /// Misses are counted beside the hits, as the origin's. Not each of them makes a call.
-    pub fn count_miss(&self, kb: &KbName, caller: &Caller) {
-        let group = HitGroup {
-            kb: kb.clone(),
-            actor: caller.actor().clone(),
-            model: String::new(),
-            tier: Tier::Origin,
-        };
+    pub fn count_miss(&self, kb: &KbName, actor: &Actor) {
+        let group =
+            HitGroup { kb: kb.clone(), actor: actor.clone(), model: String::new(), tier: Tier::Origin };
         self.0.lock().groups.entry(group).or_default().hits += 1;
     }
 
@@ -72,19 +74,15 @@ impl Hits {
         self.0.lock().intents.get(&intent).map_or(0, |hits| hits.unsigned_abs())
     }
 
+    /// Counts whose write fails are dropped: to add them twice would overstate the saving.
+    pub(super) async fn write(&self, db: &Database, now: Moment) -> Result<(), StoreError> {
+        let Counts { groups, intents, no_answers } = std::mem::take(&mut *self.0.lock());
+        db.count_hits(now, groups.into_iter().collect()).await?;
+        db.count_intent_hits(intents.into_iter().collect()).await?;
+        db.count_unanswered(&no_answers.into_iter().collect::<Vec<_>>()).await
+    }
+
     pub fn forget(&self, intent: IntentId) {
         self.0.lock().intents.remove(&intent);
-    }
-}
-
-impl Engine {
-    /// Counts whose write fails are dropped: to add them twice would overstate the saving.
-    pub(super) async fn write_hits(&self) -> Result<(), StoreError> {
-        let _writing = self.ledger.writing.lock().await;
-        self.protection.database.check()?;
-        let Counts { groups, intents, no_answers } = std::mem::take(&mut *self.ledger.hits.0.lock());
-        self.db.count_hits(now(), groups.into_iter().collect()).await?;
-        self.db.count_intent_hits(intents.into_iter().collect()).await?;
-        self.db.count_unanswered(&no_answers.into_iter().collect::<Vec<_>>()).await
     }
 }

@@ -1,44 +1,55 @@
-//! Accounts for every provider call and every hit. A call is in the spool before its client's last byte; the
-//! database hears of both off the request path.
+//! Accounts for every provider call and every hit, and holds spend against budgets. A call is in the spool before
+//! its client's last byte; the database hears of both off the request path.
+//!
+//! It does not know why a call was made.
 
+mod budgets;
 mod calendar;
+mod entry;
 mod hits;
 mod report;
 mod spool;
+#[cfg(test)]
+mod tests;
 
 use std::{
-    path::PathBuf,
+    collections::HashMap,
     sync::Arc,
     time::{Duration, Instant},
 };
 
 use askonce_core::{
     digest::Digester,
-    ids::CallId,
     money::{Money, Prices, Tokens},
     names::KbName,
     outcome::{CallOutcome, Purpose},
+    spending::Spent,
     time::Moment,
 };
 use askonce_providers::Failure;
-use askonce_store::{Call, Database, StoreError, now, random_id};
-use opentelemetry::{
-    KeyValue, global,
-    trace::{SpanKind, Status, TraceContextExt, Tracer},
-};
+use askonce_store::{Account, StoreError, UsageFilter};
+use jiff::tz::TimeZone;
+use parking_lot::Mutex;
 use tokio::{
     sync::Notify,
     time::{sleep, timeout},
 };
 
-pub(crate) use self::calendar::{start_of_day, start_of_month};
+pub(crate) use self::entry::{Entry, Payer, outcome_of};
 pub use self::{
     calendar::Time,
     report::{Dimension, UsageFigures, UsageQuery, UsageReport, UsageRow},
     spool::Unsaved,
 };
-use self::{hits::Hits, spool::Spool};
-use crate::{Caller, Engine, RequestId, Result, StartError, UsageConfig, access::Keys};
+use self::{calendar::start_of_day, hits::Hits, spool::Spool};
+use crate::{
+    clock::Clock,
+    config::{EngineConfig, UsageConfig},
+    error::StartError,
+    metrics::Metrics,
+    secrets::SecretKey,
+    storage::Storage,
+};
 
 const COUNTS_EVERY: Duration = Duration::from_secs(2);
 const SYNCED_EVERY: Duration = Duration::from_secs(1);
@@ -47,24 +58,16 @@ const LAST_SYNC_DEADLINE: Duration = Duration::from_secs(2);
 /// Calls that end close together are written together.
 const GATHERED_FOR: Duration = Duration::from_millis(50);
 
-/// Whom a call is charged to.
-#[derive(Clone, Debug)]
-pub(crate) struct Payer {
-    pub kb: KbName,
-    pub caller: Caller,
-    pub request: Option<RequestId>,
-    pub trace: Option<opentelemetry::Context>,
-}
-
-/// A call that has its id and has not ended yet.
-pub(crate) struct Entry {
-    pub call: Call,
-    started: Instant,
-    span: Option<opentelemetry::Context>,
-}
-
 pub(crate) struct Ledger {
+    /// Of budgets' days and months.
+    pub zone: TimeZone,
     config: UsageConfig,
+    storage: Arc<Storage>,
+    metrics: Arc<Metrics>,
+    clock: Clock,
+    /// What was last read of each account with a budget, and this instance's calls since. It stands in while the
+    /// database is away.
+    known_spend: Mutex<HashMap<Account, (Moment, Spent)>>,
     spool: Arc<Spool>,
     pub hits: Hits,
     called: Notify,
@@ -72,71 +75,36 @@ pub(crate) struct Ledger {
     writing: tokio::sync::Mutex<()>,
 }
 
-impl Payer {
-    pub fn new(kb: &KbName, caller: &Caller) -> Self {
-        Self { kb: kb.clone(), caller: caller.clone(), request: None, trace: None }
-    }
-
-    pub fn open(&self, purpose: Purpose, model: &str, prices: Option<Prices>) -> Entry {
-        let call = Call {
-            id: CallId(random_id()),
-            at: now(),
-            day: Moment::default(),
-            kb: self.kb.clone(),
-            actor: self.caller.actor().clone(),
-            request: self.request.map(|id| id.to_string()),
-            purpose,
-            asked_model: model.to_owned(),
-            model: model.to_owned(),
-            tokens: Tokens::default(),
-            prices,
-            latency: Duration::ZERO,
-            outcome: CallOutcome::Ok,
-        };
-        let span = self.trace.as_ref().map(|parent| {
-            let tracer = global::tracer("askonce");
-            let span = tracer.span_builder(format!("{} {model}", purpose.word())).with_kind(SpanKind::Client);
-            parent.with_span(span.start_with_context(&tracer, parent))
-        });
-        Entry { call, started: Instant::now(), span }
-    }
-}
-
-impl Entry {
-    /// The header that makes the provider's work part of this call's span.
-    pub fn traceparent(&self) -> Option<String> {
-        let span = self.span.as_ref()?.span();
-        let it = span.span_context();
-        it.is_valid().then(|| format!("00-{}-{}-{:02x}", it.trace_id(), it.span_id(), it.trace_flags()))
-    }
-}
-
-pub(crate) fn outcome_of(failure: &Failure) -> CallOutcome {
-    match failure {
-        Failure::Status { .. } | Failure::ErrorBody(_) => CallOutcome::Error,
-        Failure::Timeout => CallOutcome::Timeout,
-        Failure::Unreachable(_) => CallOutcome::Unreachable,
-        Failure::Cut | Failure::Malformed(_) => CallOutcome::Broken,
-    }
-}
-
 impl Ledger {
-    pub fn open(
-        config: UsageConfig,
-        state_dir: Option<PathBuf>,
-        db: &Database,
-        keys: &Keys,
+    /// `fleet` is any secret that only this database's instances have.
+    pub fn new(
+        config: &EngineConfig,
+        fleet: &SecretKey,
+        storage: Arc<Storage>,
+        metrics: Arc<Metrics>,
+        clock: Clock,
     ) -> Result<Self, StartError> {
         let beside_database =
-            || db.file().map_or("askonce-state".into(), |file| file.with_added_extension("state"));
+            || storage.db.file().map_or("askonce-state".into(), |file| file.with_added_extension("state"));
         // Gateways on other databases may share the folder, and must not take each other's rows.
-        let own = format!("spool-{:.12}", Digester::new("spool").part(keys.signing).finish().to_string());
-        let folder = state_dir.unwrap_or_else(beside_database).join(own);
+        let own = format!("spool-{:.12}", Digester::new("spool").part(fleet).finish().to_string());
+        let folder = config.storage.state_dir.clone().unwrap_or_else(beside_database).join(own);
         let unusable = |cause| {
             StartError::Config(format!("cannot use {} (`storage.state_dir`): {cause}", folder.display()))
         };
         let spool = Arc::new(Spool::open(&folder).map_err(unusable)?);
-        Ok(Self { config, spool, hits: Hits::default(), called: Notify::new(), writing: Default::default() })
+        Ok(Self {
+            zone: config.usage.zone()?,
+            config: config.usage.clone(),
+            storage,
+            metrics,
+            clock,
+            known_spend: Mutex::default(),
+            spool,
+            hits: Hits::default(),
+            called: Notify::new(),
+            writing: Default::default(),
+        })
     }
 
     pub fn unwritten(&self) -> usize {
@@ -150,38 +118,29 @@ impl Ledger {
     pub fn is_full(&self) -> bool {
         self.spool.len() >= self.config.spool_rows.max(1)
     }
-}
 
-impl Engine {
+    pub fn open(&self, payer: &Payer, purpose: Purpose, model: &str, prices: Option<Prices>) -> Entry {
+        Entry::new(payer, purpose, model, prices, self.clock.now())
+    }
+
     /// Returns what the call cost.
-    pub(crate) fn close_entry(&self, entry: Entry, tokens: Tokens, outcome: CallOutcome) -> Money {
-        let (latency, day) = (entry.started.elapsed(), start_of_day(entry.call.at, &self.zone));
-        let call = Call { tokens, outcome, latency, day, ..entry.call };
-        if let Some(span) = entry.span.as_ref().map(TraceContextExt::span) {
-            span.set_attribute(KeyValue::new("gen_ai.request.model", call.model.clone()));
-            span.set_attribute(KeyValue::new("gen_ai.usage.input_tokens", i64::from(tokens.input)));
-            span.set_attribute(KeyValue::new("gen_ai.usage.output_tokens", i64::from(tokens.output)));
-            span.set_status(if outcome == CallOutcome::Ok {
-                Status::Unset
-            } else {
-                Status::error(outcome.word())
-            });
-            span.end();
-        }
+    pub fn close(&self, entry: Entry, tokens: Tokens, outcome: CallOutcome) -> Money {
+        let day = start_of_day(entry.call.at, &self.zone);
+        let call = entry.end(tokens, outcome, day);
         let cost = call.cost().unwrap_or_default();
         self.metrics.count_call(&call);
-        self.protection.budgets.add(&call);
-        self.ledger.spool.append(call);
-        self.ledger.called.notify_one();
+        self.add_to_budgets(&call);
+        self.spool.append(call);
+        self.called.notify_one();
         cost
     }
 
-    /// As [`Self::close_entry`], for a call that used no tokens if it failed.
-    pub(crate) fn settle_entry(&self, entry: Entry, ended: Result<Tokens, &Failure>) -> Money {
-        self.close_entry(entry, ended.unwrap_or_default(), ended.map_or_else(outcome_of, |_| CallOutcome::Ok))
+    /// As [`Self::close`], for a call that used no tokens if it failed.
+    pub fn settle(&self, entry: Entry, ended: Result<Tokens, &Failure>) -> Money {
+        self.close(entry, ended.unwrap_or_default(), ended.map_or_else(outcome_of, |_| CallOutcome::Ok))
     }
 
-    pub(crate) async fn keep_ledger(self) {
+    pub async fn keep_writing(self: Arc<Self>) {
         let mut counted = Instant::now();
         loop {
             let mut written = self.write_calls().await;
@@ -190,38 +149,38 @@ impl Engine {
                 written = self.write_hits().await;
             }
             if let Err(error) = written {
-                tracing::warn!(%error, waiting = self.ledger.unwritten(), "cannot write the ledger yet");
+                tracing::warn!(%error, waiting = self.unwritten(), "cannot write the ledger yet");
                 sleep(COUNTS_EVERY).await;
             }
-            let _ = timeout(COUNTS_EVERY, self.ledger.called.notified()).await;
+            let _ = timeout(COUNTS_EVERY, self.called.notified()).await;
             sleep(GATHERED_FOR).await;
         }
     }
 
-    /// Apart from [`Self::keep_ledger`], so that neither a slow disk nor a slow database holds up the other.
-    pub(crate) async fn keep_spool(self) {
+    /// Apart from [`Self::keep_writing`], so that neither a slow disk nor a slow database holds up the other.
+    pub async fn keep_syncing(self: Arc<Self>) {
         loop {
-            self.ledger.spool.adopt_orphans().await;
-            self.ledger.spool.sync().await;
+            self.spool.adopt_orphans().await;
+            self.spool.sync().await;
             sleep(SYNCED_EVERY).await;
         }
     }
 
-    pub(crate) async fn flush_ledger(&self) -> Result<()> {
-        self.protection.database.check()?;
-        self.ledger.spool.adopt_orphans().await;
+    pub async fn flush(&self) -> Result<(), StoreError> {
+        self.storage.check()?;
+        self.spool.adopt_orphans().await;
         self.write_calls().await?;
-        self.ledger.spool.sync().await;
-        Ok(self.write_hits().await?)
+        self.spool.sync().await;
+        self.write_hits().await
     }
 
     /// Tries the database whatever its breaker says, and leaves the rest on the disk.
-    pub(crate) async fn close_ledger(&self) {
+    pub async fn finish(&self) {
         let write = async { self.write_calls().await.and(self.write_hits().await) };
         let written = timeout(LAST_WRITE_DEADLINE, write).await.unwrap_or(Err(StoreError::Deadline));
-        let _ = timeout(LAST_SYNC_DEADLINE, self.ledger.spool.sync()).await;
-        let unsaved = self.ledger.unsaved().map_or(0, |unsaved| unsaved.lines.len());
-        match (written, self.ledger.unwritten().saturating_sub(unsaved)) {
+        let _ = timeout(LAST_SYNC_DEADLINE, self.spool.sync()).await;
+        let unsaved = self.unsaved().map_or(0, |unsaved| unsaved.lines.len());
+        match (written, self.unwritten().saturating_sub(unsaved)) {
             (Ok(()), _) => {}
             (Err(error), 0) => tracing::warn!(%error, "cannot write the ledger"),
             (Err(error), rows) => {
@@ -230,13 +189,40 @@ impl Engine {
         }
     }
 
+    /// Of the knowledge bases that `is_shown` lets through.
+    pub async fn report(
+        &self,
+        query: &UsageQuery,
+        is_shown: impl Fn(&KbName) -> bool,
+    ) -> Result<UsageReport, StoreError> {
+        self.flush().await?;
+        let by_time = query.group_by.iter().any(|it| matches!(it, Dimension::Day | Dimension::Hour));
+        let (from, to) = (query.from.unwrap_or_default(), query.to.unwrap_or(Moment::NEVER));
+        let mut slices =
+            self.storage.db.usage(&UsageFilter { from, to, kb: query.kb.clone(), by_time }).await?;
+        slices.retain(|slice| is_shown(&slice.kb));
+        Ok(UsageReport::of(&slices, query, &self.config.currency))
+    }
+
+    /// For a new knowledge base: what is still counted under its name was a deleted one's.
+    pub fn begin_anew(&self, kb: &KbName) {
+        self.hits.set_aside(kb);
+        self.known_spend.lock().remove(&Account::Kb(kb.clone()));
+    }
+
+    async fn write_hits(&self) -> Result<(), StoreError> {
+        let _writing = self.writing.lock().await;
+        self.storage.check()?;
+        self.hits.write(&self.storage.db, self.clock.now()).await
+    }
+
     /// A row leaves the spool only once it is written, and writing it twice is harmless.
-    pub(crate) async fn write_calls(&self) -> Result<(), StoreError> {
-        let _writing = self.ledger.writing.lock().await;
-        let end = self.ledger.spool.end();
-        while let Some((calls, last)) = self.ledger.spool.oldest_before(end) {
-            self.db.record_calls(&calls).await?;
-            self.ledger.spool.forget_through(last);
+    async fn write_calls(&self) -> Result<(), StoreError> {
+        let _writing = self.writing.lock().await;
+        let end = self.spool.end();
+        while let Some((calls, last)) = self.spool.oldest_before(end) {
+            self.storage.db.record_calls(&calls).await?;
+            self.spool.forget_through(last);
         }
         Ok(())
     }

@@ -9,14 +9,13 @@ use askonce_core::{
     time::Moment,
 };
 use askonce_files::spreadsheet::{CsvWriter, escape_cell};
-use askonce_store::{UsageFilter, UsageSlice};
+use askonce_store::UsageSlice;
 use jiff::tz::TimeZone;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::calendar::zoned;
-use crate::{Caller, Engine, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -153,38 +152,28 @@ fn faq_worths(slices: &[UsageSlice]) -> HashMap<&KbName, Money> {
     paid.into_iter().map(|(kb, paid)| (kb, mean(paid))).collect()
 }
 
-impl Engine {
-    /// Of the knowledge bases that `caller` may see.
-    pub async fn usage(&self, caller: &Caller, query: UsageQuery) -> Result<UsageReport> {
-        let UsageQuery { from, to, kb, group_by, zone } = query;
-        kb.iter().try_for_each(|kb| caller.require_kb(kb))?;
-        self.flush_ledger().await?;
-        let by_time = group_by.iter().any(|it| matches!(it, Dimension::Day | Dimension::Hour));
-        let filter =
-            UsageFilter { from: from.unwrap_or_default(), to: to.unwrap_or(Moment::NEVER), kb, by_time };
-        let mut slices = self.db.usage(&filter).await?;
-        slices.retain(|slice| caller.covers(&slice.kb));
-
-        let worths = faq_worths(&slices);
+impl UsageReport {
+    pub(super) fn of(
+        slices: &[UsageSlice],
+        UsageQuery { group_by, zone, .. }: &UsageQuery,
+        currency: &str,
+    ) -> Self {
+        let worths = faq_worths(slices);
         let is_by_model = group_by.contains(&Dimension::Model);
         let (mut total, mut groups) = (UsageFigures::default(), BTreeMap::<Vec<String>, UsageFigures>::new());
-        for slice in &slices {
+        for slice in slices {
             let worth = worths.get(&slice.kb).copied().unwrap_or_default();
             total.add(slice, worth);
             if is_by_model && slice.tier == Tier::Origin.word() && slice.spend.calls == 0 {
                 continue;
             }
             groups
-                .entry(group_by.iter().map(|it| it.of(slice, &zone)).collect())
+                .entry(group_by.iter().map(|it| it.of(slice, zone)).collect())
                 .or_default()
                 .add(slice, worth);
         }
         let row =
             |(values, figures)| UsageRow { group: group_by.iter().copied().zip(values).collect(), figures };
-        Ok(UsageReport {
-            currency: self.ledger.config.currency.clone(),
-            total,
-            rows: groups.into_iter().map(row).collect(),
-        })
+        Self { currency: currency.to_owned(), total, rows: groups.into_iter().map(row).collect() }
     }
 }

@@ -1,62 +1,101 @@
-//! A miss: asks the origin in a task that outlives the client, and goes down to the last rungs if it fails.
+//! A miss: asks the origin in a task that outlives the client, then stores its answer and hands it to the learner.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Instant};
 
 use askonce_core::{
     answer::AnswerKind,
     ids::IntentId,
     outcome::{CacheStatus, Outcome, Purpose, Reason, Tier},
+    refresh::Doublings,
 };
-use askonce_store::{Intent, now, random_id};
+use askonce_store::{Intent, Made, NoAnswer, Placed, random_id};
+use tokio_util::task::TaskTracker;
 
 use super::{
-    Query,
-    flights::{Landing, Leader},
-    leases::Lease,
-    record::Placement,
+    fill_lock::{FillLock, RESULT_LIFETIME},
+    lookup::Hit,
+    responder::Responder,
+    single_flight::{FillResult, Flight, StaleFallback},
 };
 use crate::{
-    Engine, Error, Response, Result, Timings,
-    origin::{Origin, Outlet, Produced, Shortfall},
+    access::Limits,
+    answers::{AnswerCopy, Answers},
+    clock::Clock,
+    error::{Error, Result},
+    learner::Learner,
+    ledger::Payer,
+    matcher::Match,
+    origins::{Origins, Outlet, Produced, Shortfall, fallback},
+    query::{Endpoint, Query},
+    response::{Response, Timings},
+    storage::Storage,
 };
 
-/// What a question holds that others are waiting on, in this process and in the fleet.
-#[derive(Default)]
-pub(super) struct Lead {
-    pub flight: Option<Leader>,
-    pub lease: Option<Lease>,
+pub(crate) struct Filler {
+    pub storage: Arc<Storage>,
+    pub limits: Arc<Limits>,
+    pub origins: Arc<Origins>,
+    pub answers: Arc<Answers>,
+    pub learner: Arc<Learner>,
+    pub responder: Arc<Responder>,
+    pub tasks: TaskTracker,
+    pub clock: Clock,
 }
 
-impl Lead {
-    pub async fn land(self, engine: &Engine, landing: Landing) {
-        if let Some((lease, redis)) = self.lease.zip(engine.redis.as_ref()) {
-            lease.end(redis, &landing).await;
+pub(super) struct Miss {
+    pub reason: Reason,
+    pub placement: Placement,
+    pub timings: Timings,
+}
+
+/// Where the origin's answer belongs.
+pub(super) enum Placement {
+    /// In an intent of its own, until learning finds it a better one. The question may be `leaving` one.
+    New { matched: Option<Match>, leaving: Option<IntentId>, was_unanswered: bool },
+    /// The question is this intent's canonical one.
+    Replacing(Intent),
+    /// The cache had an answer, and the origin was asked all the same.
+    Beside { hit: Hit, matched: Option<Match> },
+}
+
+/// Those who may be waiting for this question's answer, in this process and in the fleet.
+#[derive(Default)]
+pub(super) struct Waiters {
+    /// False once it is known that its answer will be its own.
+    pub is_shared: bool,
+    pub flight: Option<Flight>,
+    pub lock: Option<FillLock>,
+}
+
+impl Waiters {
+    /// Leaves the answer that is being replaced for those whose deadline may come first.
+    pub fn offer_stale(&self, miss: &Miss, own: Option<&StaleFallback>) {
+        if let Placement::Replacing(old) = &miss.placement {
+            self.flight.iter().for_each(|flight| flight.offer(old));
+            own.iter().for_each(|own| drop(own.set(old.clone())));
+        }
+    }
+
+    pub async fn end(self, result: FillResult) {
+        if let Some(lock) = self.lock {
+            lock.end(&result).await;
         }
         if let Some(flight) = self.flight {
-            flight.land(landing);
+            flight.end(result);
         }
     }
 }
 
-impl Engine {
-    /// For a request that the cache has no part in.
-    pub(crate) async fn bypass(&self, query: Query, reason: Reason) -> Result<Response> {
-        if query.control.only_if_cached {
-            return Err(Error::NotCached);
-        }
-        let placement = Placement::New { matched: None, leaving: None, was_unanswered: false };
-        self.fill(query, reason, placement, Lead::default(), Timings::default()).await
-    }
-
+impl Filler {
     pub(super) async fn fill(
-        &self,
-        mut query: Query,
-        reason: Reason,
-        placement: Placement,
-        lead: Lead,
-        timings: Timings,
+        self: &Arc<Self>,
+        query: Arc<Query>,
+        miss: Miss,
+        waiters: Waiters,
+        stream: bool,
     ) -> Result<Response> {
-        self.count_miss(&query.payer.caller).await?;
+        let Miss { reason, placement, timings } = miss;
+        self.limits.count_miss(&query.metadata.caller).await?;
         let outcome = Outcome::new(Tier::Origin, reason);
         if outcome.status() == CacheStatus::Miss && query.purpose == Purpose::Answer {
             query.kb.traffic.note_miss(reason);
@@ -66,56 +105,30 @@ impl Engine {
             Placement::Replacing(intent) => intent.id,
             Placement::Beside { hit, .. } => hit.copy.intent,
         };
-        let (id, version) = (self.sign(&query, intent), query.kb.stamp().version);
-        query.payer.request = Some(id);
-        let (mut outlet, delivery) = Outlet::new(query.stream);
-        let engine = self.clone();
-        self.fills.spawn(async move {
+        let (id, started) = (self.responder.id(&query, intent), Instant::now());
+        let (mut outlet, head) = Outlet::new(stream);
+        let (filler, asked, payer) =
+            (Arc::clone(self), Arc::clone(&query), Payer { request: Some(id), ..query.payer() });
+        self.tasks.spawn(async move {
             // What has just failed the lookup would fail retrieval too, and hold the question up again.
-            let cannot_retrieve = matches!(reason, Reason::StoreUnavailable | Reason::EmbedderUnavailable);
-            let mut produced = if cannot_retrieve && query.origin.reads_faqs(&query.kb) {
-                Ok(engine.fallback(&query, Reason::RetrievalFailed, None))
-            } else {
-                engine.consult(&query, query.purpose, &mut outlet).await
+            let produced = match reason {
+                Reason::StoreUnavailable | Reason::EmbedderUnavailable if asked.is_grounded() => {
+                    Ok(fallback(&asked, Reason::RetrievalFailed, None))
+                }
+                _ => filler.origins.consult(&asked, &payer, asked.purpose, &mut outlet).await,
             };
-            let landing = match &produced {
-                // Neither an outage nor a gap in the knowledge.
-                Ok(Produced { shortfall: Some(Shortfall { reason: Reason::ContentFilter, .. }), .. }) => {
-                    Landing::Unshared
-                }
-                Ok(whole) if whole.answer.kind != AnswerKind::Fallback || !engine.has_origin(&query.kb) => {
-                    let copy = engine.record(&query, whole, intent, placement, reason).await;
-                    copy.map_or(Landing::Unshared, |copy| Landing::Shared {
-                        copy,
-                        tier: Tier::Coalesced,
-                        reason: Reason::JoinedFill,
-                    })
-                }
-                Err(Error::Provider(failure)) if failure.is_clients_fault() => Landing::Unshared,
-                _ => {
-                    let old = if let Placement::Replacing(old) = &placement { Some(old) } else { None };
-                    produced = engine.last_resort(&query, old, produced);
-                    Landing::Abandoned
-                }
-            };
-            lead.land(&engine, landing).await;
+            let (produced, result) = filler.conclude(&asked, produced, intent, placement, reason).await;
+            waiters.end(result).await;
             // Last, so that a client that has its whole answer finds it stored.
             outlet.finish(produced);
         });
-        let response = delivery.respond(id, outcome, version, timings).await?;
-        Ok(Response {
-            outcome: Outcome { stale: response.outcome.stale || !self.fleet.has_lease(), ..response.outcome },
-            ..response
-        })
-    }
-
-    pub(super) fn leave_spare(&self, query: &Query, lead: &Lead, old: &Intent) {
-        lead.flight.iter().for_each(|flight| flight.offer(old));
-        query.spare.iter().for_each(|spare| drop(spare.set(old.clone())));
+        let (body, shortfall) = head.await.unwrap_or(Err(Error::Interrupted))?;
+        let timings = Timings { origin: Some(started.elapsed()), ..timings };
+        Ok(Shortfall::mark(shortfall, self.responder.response(&query, id, outcome, timings, body)))
     }
 
     /// The ladder's last rungs, for a miss that no model answered: a stale answer, then the fallback text.
-    pub(crate) fn last_resort(
+    pub(super) fn last_resort(
         &self,
         query: &Query,
         old: Option<&Intent>,
@@ -126,21 +139,143 @@ impl Engine {
             Err(Error::Unavailable { reason, .. }) => *reason,
             _ => return failed,
         };
-        if let Some(old) = old.filter(|old| query.may_downgrade && self.is_stale_candidate(query, old)) {
-            let shortfall = Shortfall { reason, age: Some(now().since(old.made.at)) };
+        let may_downgrade = query.metadata.may_downgrade;
+        if let Some(old) = old.filter(|old| may_downgrade && self.answers.is_stale_fallback(query, old)) {
+            let shortfall = Shortfall { reason, age: Some(self.clock.now().since(old.made.at)) };
             return Ok(Produced { shortfall: Some(shortfall), ..Produced::unkept(Arc::clone(&old.answer)) });
         }
-        match (failed, &query.origin) {
-            (Err(Error::Unavailable { failure: Some(failure), .. }), Origin::Chat(_))
-                if !query.may_downgrade =>
-            {
+        match (failed, &query.endpoint) {
+            (Err(Error::Unavailable { failure: Some(failure), .. }), Endpoint::Chat(_)) if !may_downgrade => {
                 Err(failure.into())
             }
-            (Err(error), Origin::Chat(body)) if !query.may_downgrade || !body.expects_plain_text() => {
-                Err(error)
-            }
-            (Err(_), _) => Ok(self.fallback(query, reason, None)),
+            (Err(error), Endpoint::Chat(body)) if !may_downgrade || !body.expects_plain_text() => Err(error),
+            (Err(_), _) => Ok(fallback(query, reason, None)),
             (fallback, _) => fallback,
+        }
+    }
+
+    /// What the client gets, and what those who waited for it do.
+    async fn conclude(
+        &self,
+        query: &Arc<Query>,
+        produced: Result<Produced>,
+        intent: IntentId,
+        placement: Placement,
+        reason: Reason,
+    ) -> (Result<Produced>, FillResult) {
+        match &produced {
+            // Neither an outage nor a gap in the knowledge.
+            Ok(Produced { shortfall: Some(Shortfall { reason: Reason::ContentFilter, .. }), .. }) => {
+                (produced, FillResult::Unshared)
+            }
+            Ok(whole) if whole.answer.kind != AnswerKind::Fallback || !self.origins.exists_for(&query.kb) => {
+                let copy = self.record(query, whole, intent, placement, reason).await;
+                let shared = |copy| FillResult::Shared(Hit::of(copy, Tier::Coalesced, Reason::JoinedFill));
+                (produced, copy.map_or(FillResult::Unshared, shared))
+            }
+            Err(Error::Provider(failure)) if failure.is_clients_fault() => (produced, FillResult::Unshared),
+            _ => {
+                let old = if let Placement::Replacing(old) = &placement { Some(old) } else { None };
+                (self.last_resort(query, old, produced), FillResult::Abandoned)
+            }
+        }
+    }
+
+    /// Returns the copy that others asking the same may be given.
+    async fn record(
+        &self,
+        query: &Arc<Query>,
+        produced: &Produced,
+        intent: IntentId,
+        placement: Placement,
+        reason: Reason,
+    ) -> Option<Arc<AnswerCopy>> {
+        let (Self { storage, answers, learner, .. }, policy) = (self, query.policy());
+        // The database has just failed this question, and would only hold up its answer.
+        let has_database = reason != Reason::StoreUnavailable;
+        let made = answers.made(query, produced, intent);
+        if query.kb.settings.shadow && has_database {
+            let would_hit = matches!(placement, Placement::Beside { .. });
+            let _ = storage.promptly(learner.count_in_shadow(query.kb.id, would_hit, produced.cost)).await;
+        }
+        // A smaller model's answer is only copied, and teaches the matcher nothing.
+        let is_kept = policy.may_store() && produced.shortfall.is_none();
+        if produced.is_unanswered()
+            && has_database
+            && let Err(error) = answers.add_unanswered(query, produced, made.filter(|_| is_kept)).await
+        {
+            tracing::warn!(%error, kb = %query.kb.name, "an unanswered question was left out of the queue");
+        }
+
+        let made = made?;
+        let id = if produced.is_unanswered() {
+            NoAnswer::id_of(query.key())
+        } else {
+            produced.faq.unwrap_or(intent)
+        };
+        let copy = answers.copy_of_new(query, produced, id, made);
+        if !policy.may_store() {
+            return policy
+                .coalesces
+                .then(|| Arc::new(AnswerCopy { until: self.clock.now() + RESULT_LIFETIME, ..copy }));
+        }
+        let stored = match placement {
+            Placement::Beside { hit, matched } => {
+                if is_kept {
+                    self.reconsider(query, produced, made, hit, matched).await;
+                }
+                return None;
+            }
+            _ if !is_kept || !has_database => Ok(()),
+            Placement::Replacing(old) => {
+                storage.promptly(answers.replace(query, produced, made, &old, Doublings(0))).await
+            }
+            Placement::New { matched, leaving, was_unanswered } => {
+                let stored = async {
+                    if let Some(old) = leaving {
+                        answers.detach(query, old).await?;
+                    }
+                    if was_unanswered && !produced.is_unanswered() {
+                        answers.close_unanswered(query.key()).await?;
+                    }
+                    let can_embed = reason != Reason::EmbedderUnavailable;
+                    let placed = answers.insert(query, produced, made, intent, can_embed).await?;
+                    let (left, own) = (
+                        leaving.filter(|old| query.may_be_given(*old)),
+                        (placed == Placed::Done).then_some(intent),
+                    );
+                    learner.learn_from_miss(query, matched, left, produced, own);
+                    Result::<()>::Ok(())
+                };
+                storage.promptly(stored).await
+            }
+        };
+        if let Err(error) = stored {
+            tracing::warn!(%error, kb = %query.kb.name, "an answer is kept only as a short-lived copy");
+        }
+        let copy = Arc::new(copy);
+        answers.keep(query, &copy).await;
+        Some(copy)
+    }
+
+    /// The origin has answered what the cache could have: that is a free audit, or a newer answer.
+    async fn reconsider(
+        &self,
+        query: &Arc<Query>,
+        produced: &Produced,
+        made: Made,
+        hit: Hit,
+        matched: Option<Match>,
+    ) {
+        let Some(old) = hit.intent else { return };
+        if query.metadata.control.no_cache && old.faq.is_none() && old.question.key() == query.question.key()
+        {
+            let replaced = self.answers.replace(query, produced, made, &old, Doublings(0));
+            if let Err(error) = self.storage.within(2 * self.storage.deadline, replaced).await {
+                tracing::warn!(%error, kb = %query.kb.name, "a newer answer could not be stored");
+            }
+        } else if let Some(matched) = matched {
+            self.learner.audit_against(query, matched, produced);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Looks for a question in each tier in turn. It serves nothing and copies nothing.
+//! Looks for a question in each tier in turn. It serves nothing and copies nothing, but notes what a recheck finds.
 
 use std::{
     sync::Arc,
@@ -7,20 +7,41 @@ use std::{
 
 use askonce_core::{
     ids::IntentId,
-    matching::Verdict,
     outcome::{Reason, Tier},
     question::Question,
     time::Moment,
     vector::Vector,
 };
-use askonce_store::{Intent, now};
+use askonce_embed::EmbedError;
+use askonce_store::Intent;
 
-use super::{Freshness, Query};
 use crate::{
-    Engine, Error, Result, Timings,
-    copies::{AnswerCopy, ByMeaning},
-    matcher::Match,
+    answers::{AnswerCopy, Answers, ByMeaning},
+    clock::Clock,
+    error::{Error, Result},
+    matcher::{Match, Matcher},
+    metrics::Metrics,
+    models::Embeddings,
+    origins::Origins,
+    query::{Query, policy::Matches},
+    response::Timings,
+    snapshots::{FaqEntry, Snapshots},
+    storage::Storage,
 };
+
+/// How often a lookup is made again because a change has voided what it found.
+const MOST_LOOKUPS: usize = 3;
+
+pub(crate) struct Tiers {
+    pub storage: Arc<Storage>,
+    pub metrics: Arc<Metrics>,
+    pub snapshots: Arc<Snapshots>,
+    pub embeddings: Arc<Embeddings>,
+    pub matcher: Arc<Matcher>,
+    pub origins: Arc<Origins>,
+    pub answers: Arc<Answers>,
+    pub clock: Clock,
+}
 
 pub(crate) struct Lookup {
     pub found: Found,
@@ -43,40 +64,91 @@ pub(crate) enum Found {
     Nothing(Reason),
 }
 
+#[derive(Clone)]
 pub(crate) struct Hit {
     pub copy: Arc<AnswerCopy>,
     pub tier: Tier,
     pub reason: Reason,
     /// Set if the hit came from the database's intents.
     pub intent: Option<Box<Intent>>,
-    /// The exact tier has it already.
+    /// The exact tier has it already, or must not have it.
     pub is_copied: bool,
+}
+
+impl Hit {
+    pub fn of(copy: Arc<AnswerCopy>, tier: Tier, reason: Reason) -> Self {
+        Self { copy, tier, reason, intent: None, is_copied: true }
+    }
+
+    fn of_faq(query: &Query, faq: &FaqEntry, looked_up: Moment, tier: Tier, reason: Reason) -> Self {
+        let until = query.kb.faqs.next_turning_point(looked_up);
+        let copy = AnswerCopy::new(&faq.answer, faq.intent, query.kb.stamp(), Moment::default(), until);
+        Self::of(Arc::new(copy), tier, reason)
+    }
 }
 
 /// One lookup, with what is left of the time that it may wait for Redis and the database.
 struct Search<'a> {
-    engine: &'a Engine,
+    tiers: &'a Tiers,
     query: &'a Query,
     began: Moment,
     patience: Duration,
     lookup: Lookup,
 }
 
-impl Engine {
-    pub(crate) async fn look_up(&self, query: &Query) -> Lookup {
+impl Tiers {
+    /// An FAQ's own phrasing, or a hot answer.
+    pub fn in_memory(&self, query: &Query) -> Option<Hit> {
+        if !query.reads_memory() {
+            return None;
+        }
+        let began = self.clock.now();
+        if let Some(faq) = query.literal() {
+            return Some(Hit::of_faq(query, faq, began, Tier::Memory, Reason::FaqLiteral));
+        }
+        let copy = self.answers.in_memory(query.key()).filter(|copy| self.may_reuse(query, copy))?;
+        Some(Hit::of(copy, Tier::Memory, Reason::SameQuestion))
+    }
+
+    pub async fn in_exact(&self, query: &Query) -> Option<Arc<AnswerCopy>> {
+        if query.policy().withheld.is_some() {
+            return None;
+        }
+        self.answers.in_exact(query.key()).await.filter(|copy| self.may_reuse(query, copy))
+    }
+
+    /// A change that has returned during a slow lookup counts for it too, so the query comes back under the
+    /// latest snapshot.
+    pub async fn look_up_currently(&self, mut query: Arc<Query>) -> Result<(Arc<Query>, Lookup)> {
+        let mut lookups = 0;
+        loop {
+            let before = query.kb.stamp();
+            let lookup = self.look_up(&query).await;
+            (query, lookups) = (query.up_to_date(&self.snapshots)?, lookups + 1);
+            let stands =
+                |copy: &AnswerCopy| query.kb.fence.admits(copy.stamp, query.question.key(), copy.intent);
+            if before == query.kb.stamp() || !matches!(&lookup.found, Found::Hit(hit) if !stands(&hit.copy)) {
+                return Ok((query, lookup));
+            }
+            if lookups == MOST_LOOKUPS {
+                return Ok((query, Lookup { found: Found::Nothing(Reason::Voided), ..lookup }));
+            }
+        }
+    }
+
+    /// A tier that fails makes a miss.
+    pub async fn look_up(&self, query: &Query) -> Lookup {
         let found = Found::Nothing(Reason::NothingStored);
         let lookup = Lookup { found, matched: None, timings: Timings::default(), was_unanswered: false };
         let mut search =
-            Search { engine: self, query, began: now(), patience: self.cache.tier_deadline, lookup };
+            Search { tiers: self, query, began: self.clock.now(), patience: self.storage.deadline, lookup };
         let found = search.try_tiers().await.unwrap_or_else(|error| {
             let is_embedder = matches!(error, Error::Embedder(_));
             if is_embedder {
                 self.metrics.count_error("embedder");
             }
             // The request's own line has the reason, and an outage must not double the log.
-            if self.protection.database.check().is_ok()
-                && !matches!(error, Error::Embedder(crate::EmbedError::Overloaded))
-            {
+            if self.storage.check().is_ok() && !matches!(error, Error::Embedder(EmbedError::Overloaded)) {
                 tracing::warn!(%error, kb = %query.kb.name, "a lookup failed, and counts as a miss");
             }
             Found::Nothing(if is_embedder { Reason::EmbedderUnavailable } else { Reason::StoreUnavailable })
@@ -84,56 +156,99 @@ impl Engine {
         Lookup { found, ..search.lookup }
     }
 
-    /// `looked_up` is a moment before the intent was found to hold.
-    pub(super) fn copy_of(&self, query: &Query, intent: &Intent, looked_up: Moment) -> AnswerCopy {
-        let until = self.copies.expiry(&query.kb, looked_up, self.expiry(&query.kb, intent));
-        let copy = AnswerCopy::new(&intent.answer, intent.id, query.kb.stamp(), intent.made.at, until);
-        AnswerCopy { due: self.due(query, intent), ..copy }
+    /// A smaller model's answer is reused only for as long as the larger one would not be asked anyway.
+    fn may_reuse(&self, query: &Query, copy: &AnswerCopy) -> bool {
+        query.asker.withheld.is_none()
+            && self.answers.accepts(query, copy)
+            && (!copy.degraded || self.origins.is_sparing(query))
     }
+
+    /// After an edit, an answer stands if its origin would be given the same again.
+    async fn recheck(&self, query: &Query, intent: &mut Intent) -> Result<Freshness> {
+        let (canonical, began) = (query.about(intent.question.clone()), self.clock.now());
+        if self.origins.grounds(&canonical).await? != intent.made.grounds {
+            return Ok(Freshness::Void(Reason::Voided));
+        }
+        // With vectors missing, a new FAQ could not be seen, so the check must be made again.
+        if self.embeddings.is_reembedding(query.kb.id) {
+            return Ok(Freshness::Fresh);
+        }
+        if !canonical.is_grounded() && self.is_outranked(&canonical, intent).await? {
+            self.answers.retire(intent.id).await?;
+            return Ok(Freshness::Retired);
+        }
+        self.answers.mark_checked(&query.kb, intent, began).await?;
+        Ok(Freshness::Fresh)
+    }
+
+    /// An older FAQ had its chance when the answer was made, and lost, unless it has begun to hold since.
+    async fn is_outranked(&self, canonical: &Query, intent: &Intent) -> Result<bool> {
+        if !canonical.sharing.takes_curated || canonical.kb.faqs.is_empty() {
+            return Ok(false);
+        }
+        let embedding = self.embeddings.of_question(&canonical.payer(), &canonical.question).await?;
+        if embedding.truncated {
+            return Ok(false);
+        }
+        let has_turned = canonical.kb.faqs.next_turning_point(intent.checked) <= self.clock.now();
+        Ok(self.matcher.match_faqs(canonical, &embedding.vector).await?.is_some_and(|vote| {
+            vote.confidence().is_ok()
+                && (has_turned || vote.winner.intent.made.stamp.revision > intent.made.stamp.revision)
+        }))
+    }
+}
+
+enum Freshness {
+    Fresh,
+    Void(Reason),
+    /// An FAQ written since answers its question, so the intent has been deleted.
+    Retired,
 }
 
 impl Search<'_> {
     async fn try_tiers(&mut self) -> Result<Found> {
-        let Self { engine, query, .. } = *self;
-        let copied =
-            |copy, tier, reason| Found::Hit(Hit { copy, tier, reason, intent: None, is_copied: true });
+        let Self { query, began, .. } = *self;
         if let Some(faq) = query.literal() {
-            let copy =
-                AnswerCopy::new(&faq.answer, faq.intent, query.kb.stamp(), Moment::default(), Moment::NEVER);
-            return Ok(copied(Arc::new(copy), Tier::Memory, Reason::FaqLiteral));
+            return Ok(Found::Hit(Hit::of_faq(query, faq, began, Tier::Memory, Reason::FaqLiteral)));
         }
-        if let Some(reason) = query.withheld {
-            return self.try_faqs(reason).await;
+        if query.policy().withheld.is_none()
+            && let Some(found) = self.try_exact().await?
+        {
+            return Ok(found);
         }
-        // A request that is going to the origin anyway needs the intent itself, which no copy holds.
-        if !query.control.no_cache {
+        match query.policy().matches {
+            Matches::Everything => self.try_meaning().await,
+            Matches::Faqs(reason) => Ok(self.try_faqs().await?.map_or(Found::Nothing(reason), Found::Hit)),
+            Matches::Nothing(reason) => Ok(Found::Nothing(reason)),
+        }
+    }
+
+    async fn try_exact(&mut self) -> Result<Option<Found>> {
+        let Self { tiers, query, .. } = *self;
+        // A request that may replace the answer needs the intent itself, which no copy holds.
+        if !query.metadata.control.no_cache {
             let started = Instant::now();
-            let copy = engine.copies.in_exact(query.key()).await;
+            let copy = tiers.in_exact(query).await;
             self.spend(Tier::Exact, started);
-            if let Some(copy) = copy.filter(|copy| engine.may_reuse(query, copy)) {
-                return Ok(copied(copy, Tier::Exact, Reason::SameQuestion));
+            if let Some(copy) = copy {
+                return Ok(Some(Found::Hit(Hit::of(copy, Tier::Exact, Reason::SameQuestion))));
             }
         }
-        if let Some(intent) = self.wait(Tier::Exact, engine.db.intent_of(query.key())).await? {
-            if query.is_behind(&intent) {
-                return Ok(Found::Nothing(Reason::Voided));
+        match self.wait(Tier::Exact, tiers.answers.intent_of(query.key())).await? {
+            Some(intent) if query.is_behind(&intent) => Ok(Some(Found::Nothing(Reason::Voided))),
+            Some(intent)
+                if !query.may_be_given(intent.id)
+                    || intent.faq.as_ref().is_some_and(|faq| faq.exact_only) =>
+            {
+                Ok(Some(Found::Outside(intent.id)))
             }
-            if !query.may_be_given(intent.id) || intent.faq.as_ref().is_some_and(|faq| faq.exact_only) {
-                return Ok(Found::Outside(intent.id));
-            }
-            if let Some(found) = self.examine(intent, None).await? {
-                return Ok(found);
-            }
-        }
-        match query.sharing.exact_only {
-            Some(Reason::PerCustomer) => self.try_faqs(Reason::PerCustomer).await,
-            Some(reason) => Ok(Found::Nothing(reason)),
-            None => self.try_meaning().await,
+            Some(intent) => self.examine(intent, None).await,
+            None => Ok(None),
         }
     }
 
     async fn try_meaning(&mut self) -> Result<Found> {
-        let Self { engine, query, .. } = *self;
+        let Self { tiers, query, .. } = *self;
         let vector = match self.embed(&query.question).await? {
             Ok(vector) => vector,
             Err(reason) => return Ok(Found::Nothing(reason)),
@@ -141,96 +256,104 @@ impl Search<'_> {
         let mut refusal = Reason::NothingStored;
         // A second round follows only when a newer FAQ has retired the first one's winner.
         for _ in 0..2 {
-            self.lookup.matched = self.wait(Tier::Semantic, engine.match_question(query, &vector)).await?;
+            self.lookup.matched =
+                self.wait(Tier::Semantic, tiers.matcher.match_question(query, &vector)).await?;
             let Some(vote) = &self.lookup.matched else { break };
-            match vote.confidence() {
+            let by_meaning = match vote.confidence() {
                 Ok(confidence) => {
-                    let by_meaning = ByMeaning {
-                        question: query.question.clone(),
-                        confidence,
-                        audit_rate: vote.audit_rate(),
-                    };
-                    if let Some(found) = self.examine(vote.winner.intent.clone(), Some(by_meaning)).await? {
-                        return Ok(found);
-                    }
+                    ByMeaning { question: query.question.clone(), confidence, audit_rate: vote.audit_rate() }
                 }
                 Err(reason) => {
                     refusal = reason;
                     break;
                 }
+            };
+            if let Some(found) = self.examine(vote.winner.intent.clone(), Some(by_meaning)).await? {
+                return Ok(found);
             }
         }
         // Only now, so that a no-answer never outvotes a real one.
-        let nearest_answer =
-            self.lookup.matched.iter().flat_map(|vote| &vote.leaders).map(|it| it.cosine).fold(0.0, f32::max);
-        let no_answer = engine.known_no_answer(query, &vector, nearest_answer);
-        let (hit, was_unanswered) = self.wait(Tier::Semantic, no_answer).await?;
+        Ok(self.try_no_answers(&vector).await?.map_or(Found::Nothing(refusal), Found::Hit))
+    }
+
+    /// The nearest question that had no answer, if it is nearer than any that has one and means the same.
+    async fn try_no_answers(&mut self, vector: &Vector) -> Result<Option<Hit>> {
+        let Self { tiers, query, .. } = *self;
+        let (known, was_unanswered) = self.wait(Tier::Semantic, tiers.answers.no_answers(query)).await?;
         self.lookup.was_unanswered = was_unanswered;
-        Ok(hit.map_or(Found::Nothing(refusal), Found::Hit))
+        let leaders = self.lookup.matched.iter().flat_map(|vote| &vote.leaders);
+        let nearest_answer = leaders.map(|it| it.cosine).fold(0.0, f32::max);
+        let nearer =
+            known.into_iter().map(|it| (vector.cosine(&it.0.vector), it)).filter(|it| it.0 > nearest_answer);
+        Ok(nearer.max_by(|left, right| left.0.total_cmp(&right.0)).and_then(|(_, (nearest, copy))| {
+            let confidence = tiers.matcher.match_no_answer(query, vector, &nearest)?;
+            let by_meaning =
+                Some(ByMeaning { question: query.question.clone(), confidence, audit_rate: 0.0 });
+            let hit =
+                Hit::of(Arc::new(AnswerCopy { by_meaning, ..copy }), Tier::Semantic, Reason::KnownNoAnswer);
+            Some(Hit { is_copied: false, ..hit })
+        }))
     }
 
     /// For a question that may share no generated answer. It is matched without its customer's details.
-    async fn try_faqs(&mut self, otherwise: Reason) -> Result<Found> {
-        let Self { engine, query, .. } = *self;
-        let has_faqs = query.sharing.takes_curated && !query.kb.faqs.is_empty();
+    async fn try_faqs(&mut self) -> Result<Option<Hit>> {
+        let Self { tiers, query, began, .. } = *self;
         let bare = Question::new(&query.kb.rules.detector.strip(query.question.text()));
-        let Some(bare) = bare.ok().filter(|_| has_faqs && otherwise != Reason::FollowUp) else {
-            return Ok(Found::Nothing(otherwise));
+        let Some(bare) = bare.ok().filter(|_| !query.kb.faqs.is_empty()).map(|bare| query.about(bare)) else {
+            return Ok(None);
         };
-        let bare = Query { question: bare, ..query.clone() };
         let (tier, reason) = (Tier::Semantic, Reason::SameIntent);
         if let Some(faq) = bare.literal().filter(|faq| !faq.exact_only) {
-            let copy =
-                AnswerCopy::new(&faq.answer, faq.intent, query.kb.stamp(), Moment::default(), Moment::NEVER);
-            return Ok(Found::Hit(Hit { copy: Arc::new(copy), tier, reason, intent: None, is_copied: true }));
+            return Ok(Some(Hit::of_faq(query, faq, began, tier, reason)));
         }
-        let Ok(vector) = self.embed(&bare.question).await? else { return Ok(Found::Nothing(otherwise)) };
-        let vote = self.wait(Tier::Semantic, engine.match_faqs(&bare, &vector)).await?;
-        let Some((Ok(confidence), vote)) = vote.map(|vote| (vote.confidence(), vote)) else {
-            return Ok(Found::Nothing(otherwise));
-        };
-        let by_meaning = Some(ByMeaning { question: bare.question, confidence, audit_rate: 0.0 });
-        let copy =
-            Arc::new(AnswerCopy { by_meaning, ..engine.copy_of(query, &vote.winner.intent, self.began) });
-        // Said to be copied, so that it never is.
-        Ok(Found::Hit(Hit { copy, tier, reason, intent: None, is_copied: true }))
+        let Ok(vector) = self.embed(&bare.question).await? else { return Ok(None) };
+        let vote = self.wait(tier, tiers.matcher.match_faqs(&bare, &vector)).await?;
+        Ok(vote.and_then(|vote| {
+            let (question, confidence) = (bare.question.clone(), vote.confidence().ok()?);
+            let by_meaning = Some(ByMeaning { question, confidence, audit_rate: 0.0 });
+            let copy = AnswerCopy { by_meaning, ..tiers.answers.copy_of(query, &vote.winner.intent, began) };
+            Some(Hit::of(Arc::new(copy), tier, reason))
+        }))
     }
 
     /// The inner error says why there is no semantic tier for this question.
     async fn embed(&mut self, question: &Question) -> Result<Result<Vector, Reason>> {
-        self.engine.protection.database.check()?;
+        let Self { tiers, query, .. } = *self;
+        tiers.storage.check()?;
         let started = Instant::now();
-        let embedding = self.engine.embed_question(&self.query.payer, question).await?;
+        let embedding = tiers.embeddings.of_question(&query.payer(), question).await?;
         self.lookup.timings.embed = Some(started.elapsed());
         Ok(match embedding.truncated {
             true => Err(Reason::TooLong),
-            false if self.engine.upkeep.is_reembedding(self.query.kb.id) => Err(Reason::Reembedding),
+            false if tiers.embeddings.is_reembedding(query.kb.id) => Err(Reason::Reembedding),
             false => Ok(embedding.vector),
         })
     }
 
+    /// `None` if the intent has just been retired.
     async fn examine(&mut self, mut intent: Intent, by_meaning: Option<ByMeaning>) -> Result<Option<Found>> {
-        let Self { engine, query, .. } = *self;
-        let (tier, reason) = if by_meaning.is_some() {
-            (Tier::Semantic, Reason::SameIntent)
-        } else {
-            (Tier::Exact, Reason::SameQuestion)
+        let Self { tiers, query, began, .. } = *self;
+        let (tier, reason) = match by_meaning {
+            Some(_) => (Tier::Semantic, Reason::SameIntent),
+            None => (Tier::Exact, Reason::SameQuestion),
         };
-        let freshness = match engine.plain_freshness(query, &intent) {
-            Some(freshness) => freshness,
+        let freshness = match tiers.answers.void_for(query, &intent) {
+            Some(reason) => Freshness::Void(reason),
+            None if tiers.answers.is_checked(&query.kb, &intent) => Freshness::Fresh,
             None => {
                 // Outside the wait for the database, which a busy encoder must not be taken for.
                 if query.sharing.takes_curated {
-                    engine.embed_question(&query.payer, &intent.question).await?;
+                    tiers.embeddings.of_question(&query.payer(), &intent.question).await?;
                 }
-                self.wait(tier, engine.recheck(query, &mut intent)).await?
+                self.wait(tier, tiers.recheck(query, &mut intent)).await?
             }
         };
         Ok(match freshness {
             Freshness::Retired => None,
             Freshness::Void(reason) => Some(Found::Void { intent, reason }),
             Freshness::Fresh => {
-                let copy = Arc::new(AnswerCopy { by_meaning, ..engine.copy_of(query, &intent, self.began) });
+                let copy =
+                    Arc::new(AnswerCopy { by_meaning, ..tiers.answers.copy_of(query, &intent, began) });
                 Some(Found::Hit(Hit { copy, tier, reason, intent: Some(Box::new(intent)), is_copied: false }))
             }
         })
@@ -242,7 +365,7 @@ impl Search<'_> {
         work: impl Future<Output = Result<T, E>>,
     ) -> Result<T> {
         let started = Instant::now();
-        let done = self.engine.with_database(self.patience, work).await;
+        let done = self.tiers.storage.within(self.patience, work).await;
         self.spend(tier, started);
         done
     }
@@ -251,17 +374,5 @@ impl Search<'_> {
         let Timings { exact, semantic, .. } = &mut self.lookup.timings;
         *if tier == Tier::Exact { exact } else { semantic }.get_or_insert_default() += started.elapsed();
         self.patience = self.patience.saturating_sub(started.elapsed());
-    }
-}
-
-impl Match {
-    /// With which its winner is served, or why it is not.
-    pub fn confidence(&self) -> Result<f32, Reason> {
-        match self.verdict {
-            _ if self.winner.barred => Err(Reason::Barred),
-            _ if self.is_exact_only() => Err(Reason::ExactOnly),
-            Verdict::Refuse(refusal) => Err(Reason::Refused(refusal)),
-            Verdict::Serve { confidence } => Ok(confidence),
-        }
     }
 }

@@ -1,144 +1,290 @@
-//! The one way that every cacheable question takes, from either door.
+//! A question's way, whichever endpoint it came by. [`Pipeline::answer`] and the function below it have its
+//! steps in order.
+//!
+//! It knows no SQL, no Redis command and no wire format.
 
 mod fill;
-mod flights;
-mod freshness;
-mod leases;
-mod lookup;
-mod no_answers;
-mod query;
-mod record;
+mod fill_lock;
+pub(crate) mod lookup;
 mod refresh;
-mod repeat;
-mod warm_up;
+mod responder;
+mod single_flight;
+#[cfg(test)]
+mod tests;
+pub(crate) mod warm_up;
 
-use std::{sync::Arc, time::Duration};
+use std::{ops::ControlFlow, sync::Arc, time::Duration};
 
 use askonce_core::{
-    answer::{Answer, AnswerKind},
-    cache_control::CacheControl,
-    digest::Digest,
+    answer::AnswerKind,
     ids::IntentId,
-    outcome::{Outcome, Purpose, Reason, Tier},
-    question::QuestionKey,
-    scope::{ExactKey, Scope},
+    outcome::{Reason, Tier},
 };
-use askonce_store::now;
+use tokio::time::timeout_at;
+use tokio_util::task::TaskTracker;
 
-pub use self::repeat::Repeat;
-use self::{
-    fill::Lead,
-    flights::{Landing, Seat},
-    leases::Turn,
-    record::Placement,
-};
 pub(crate) use self::{
-    flights::Flights,
-    freshness::Freshness,
-    lookup::{Found, Hit, Lookup},
-    query::{Query, Spare},
-    refresh::Refreshes,
+    fill::Filler,
+    fill_lock::FillLocks,
+    refresh::Refresher,
+    responder::Responder,
+    single_flight::{SingleFlight, StaleFallback},
+};
+use self::{
+    fill::{Miss, Placement, Waiters},
+    fill_lock::Turn,
+    lookup::{Found, Hit, Lookup, Tiers},
+    single_flight::{FillResult, MOST_WAITS, Role},
 };
 use crate::{
-    Body, Engine, Error, RequestId, Response, Result, Timings, copies::AnswerCopy, resident::ResidentKb,
+    answers::Answers,
+    error::{Error, Result},
+    learner::Learner,
+    matcher::Match,
+    metrics::Metrics,
+    query::Query,
+    response::{Body, Response, Timings},
+    snapshots::Snapshots,
 };
 
-/// How often a question waits for another's fill before it goes its own way.
-const MOST_WAITS: usize = 3;
+/// Left for the answer to reach a client that has set a deadline.
+const DELIVERY_TIME: Duration = Duration::from_millis(10);
 
-impl Engine {
-    pub(crate) async fn answer(&self, mut query: Query) -> Result<Response> {
-        if let Some(response) = self.answer_from_memory(&query) {
-            return Ok(response);
+pub(crate) struct Pipeline {
+    pub metrics: Arc<Metrics>,
+    pub snapshots: Arc<Snapshots>,
+    pub answers: Arc<Answers>,
+    pub learner: Arc<Learner>,
+    pub tiers: Tiers,
+    pub single_flight: SingleFlight,
+    pub fill_locks: FillLocks,
+    pub filler: Arc<Filler>,
+    pub refresher: Arc<Refresher>,
+    pub responder: Arc<Responder>,
+    pub tasks: TaskTracker,
+}
+
+/// How the client wants its answer.
+#[derive(Clone, Default)]
+pub(crate) struct Delivery {
+    pub stream: bool,
+    /// It would like a `Repeat` of a memory hit, and nothing but the answer comes of its request.
+    pub repeats: bool,
+    /// Set if it has a deadline.
+    pub stale: Option<StaleFallback>,
+}
+
+/// A step either answers the question, or hands this on.
+type Step<T> = Result<ControlFlow<Response, T>>;
+
+impl Pipeline {
+    pub async fn answer(&self, query: Arc<Query>, delivery: &Delivery) -> Result<Response> {
+        // 1. Memory.
+        match self.answer_from_memory(&query, delivery.repeats) {
+            Some(response) => Ok(response),
+            // Boxed, so that a memory hit does not carry the state of a miss.
+            None => Box::pin(self.answer_past_memory(query, delivery, true)).await,
         }
-        query.repeats = false;
-        query.screen();
-        // Boxed, so that a memory hit does not carry the state of a miss.
-        Box::pin(self.answer_from_afar(query, true)).await
     }
 
-    fn answer_from_memory(&self, query: &Query) -> Option<Response> {
-        if query.forced_to_origin().is_some() {
-            return None;
+    async fn answer_past_memory(
+        &self,
+        query: Arc<Query>,
+        delivery: &Delivery,
+        may_restart: bool,
+    ) -> Result<Response> {
+        // 2. Decide the policy, and if that allows, wait for the same question where it is under way in this process.
+        let waiters = Waiters { is_shared: query.policy().coalesces, ..Waiters::default() };
+        let (query, mut waiters) = match self.join_or_lead(query, waiters, delivery).await? {
+            ControlFlow::Break(response) => return Ok(response),
+            ControlFlow::Continue(led) => led,
+        };
+        // 3. The exact tier, then the semantic one.
+        let (query, lookup) = self.tiers.look_up_currently(query).await?;
+        let miss = match Plan::of(&query, lookup, may_restart)? {
+            Plan::Serve { hit, matched, timings } => {
+                return Ok(self.serve_found(&query, hit, matched, timings, waiters).await);
+            }
+            Plan::Refill { canonical, intent } => {
+                drop(waiters);
+                return self.refill(query, canonical, intent, delivery).await;
+            }
+            Plan::Fill(miss) => miss,
+        };
+        waiters.offer_stale(&miss, delivery.stale.as_ref());
+        // 4. Wait for the same question, if it is under way in another instance.
+        let (query, theirs) = self.lock_or_wait(query, &mut waiters).await?;
+        match theirs {
+            Some(hit) if self.answers.accepts(&query, &hit.copy) => {
+                waiters.end(FillResult::Shared(hit.clone())).await;
+                return Ok(self.serve(&query, &hit, miss.timings));
+            }
+            // The knowledge base changed during the wait, so all that was looked up is in doubt.
+            Some(_) if may_restart => {
+                drop(waiters);
+                return Box::pin(self.answer_past_memory(query, delivery, false)).await;
+            }
+            _ => {}
         }
-        let began = now();
-        if let Some(faq) = query.literal() {
-            let response =
-                self.respond(query, Outcome::new(Tier::Memory, Reason::FaqLiteral), faq.intent, &faq.answer);
-            let repeat = Repeat::of(query, faq.intent, &faq.answer, query.kb.faqs.next_turning_point(began));
-            return Some(Response { repeat: repeat.filter(|_| !response.outcome.stale), ..response });
+        // 5. The origin. Its answer is recorded, stored and handed to the learner.
+        self.filler.fill(query, miss, waiters, delivery.stream).await
+    }
+
+    /// Gives the best that there is at the deadline, while `work` goes on. `query` is only for that case.
+    pub async fn by_deadline<F>(
+        &self,
+        deadline: Duration,
+        query: &Query,
+        work: impl FnOnce(StaleFallback) -> F,
+    ) -> Result<Response>
+    where
+        F: Future<Output = Result<Response>> + Send + 'static,
+    {
+        let stale = StaleFallback::default();
+        let answered = self.tasks.spawn(work(Arc::clone(&stale)));
+        let deadline = query.metadata.received + deadline.saturating_sub(DELIVERY_TIME).max(deadline / 2);
+        if let Ok(answered) = timeout_at(deadline.into(), answered).await {
+            return answered.unwrap_or(Err(Error::Interrupted));
         }
-        let copy = self.copies.in_memory(query.key()).filter(|copy| self.may_reuse(query, copy))?;
-        self.draw_audit_of_copy(query, &copy);
-        let response = self.serve(query, &copy, Tier::Memory, Reason::SameQuestion, Timings::default());
-        let repeat = Repeat::of(query, copy.intent, &copy.answer, copy.until.min(copy.due));
+        let best = self.filler.last_resort(query, stale.get(), Err(Error::unavailable(Reason::Deadline)))?;
+        Ok(self.responder.at_deadline(query, best))
+    }
+
+    fn answer_from_memory(&self, query: &Arc<Query>, repeats: bool) -> Option<Response> {
+        let hit = self.tiers.in_memory(query)?;
+        let audit_is_open = self.learner.draw_audit(query, &hit.copy, None, None);
+        let response = self.serve(query, &hit, Timings::default());
         // A repeat draws no audit.
-        let is_settled = || !response.outcome.stale && !copy.degraded && !self.awaits_audit(query, &copy);
-        Some(Response { repeat: repeat.filter(|_| is_settled()), ..response })
+        let is_settled = repeats && !audit_is_open && !response.outcome.stale && !hit.copy.degraded;
+        Some(Response {
+            repeat: is_settled.then(|| self.responder.repeat_of(query, &hit.copy)).flatten(),
+            ..response
+        })
     }
 
-    /// Identical questions under way at once share one lookup, and one fill if it comes to that.
-    async fn answer_from_afar(&self, mut query: Query, may_redirect: bool) -> Result<Response> {
-        let mut lead = Lead::default();
-        let mut shares = query.control == CacheControl::default()
-            && !query.kb.settings.shadow
-            && (query.withheld.is_none() || query.coalesces);
-        for _ in 0..if shares { MOST_WAITS } else { 0 } {
-            let flight = match self.flights.board(query.key(), query.kb.stamp()) {
-                Seat::Leader(won) => {
-                    lead.flight = Some(won);
-                    break;
-                }
-                Seat::Passenger(flight) => flight,
-            };
-            let _waiter = self.flights.waiter();
-            let landing = flight.landing(query.spare.as_ref()).await;
-            self.bring_up_to_date(&mut query)?;
-            match landing {
-                Landing::Shared { copy, tier, reason } if query.accepts(&copy) => {
-                    return Ok(self.serve(&query, &copy, tier, reason, Timings::default()));
-                }
-                Landing::Unshared => shares = false,
-                Landing::Shared { .. } | Landing::Abandoned => {}
-            }
-            if let Some(response) = self.answer_from_memory(&query) {
-                return Ok(response);
-            }
-            if !shares {
+    async fn join_or_lead(
+        &self,
+        mut query: Arc<Query>,
+        mut waiters: Waiters,
+        delivery: &Delivery,
+    ) -> Step<(Arc<Query>, Waiters)> {
+        for _ in 0..MOST_WAITS {
+            if !waiters.is_shared {
                 break;
             }
-        }
-
-        let Lookup { found, matched, timings, was_unanswered } = self.look_up_currently(&mut query).await?;
-        let forced = query.forced_to_origin();
-        let (reason, placement) = match (found, forced) {
-            (Found::Hit(hit), None) => {
-                self.promote_hit(&query, &hit).await;
-                lead.land(
-                    self,
-                    Landing::Shared { copy: Arc::clone(&hit.copy), tier: hit.tier, reason: hit.reason },
-                )
-                .await;
-                self.draw_audit(&query, &hit, matched);
-                return Ok(self.serve(&query, &hit.copy, hit.tier, hit.reason, timings));
+            let waiter = match self.single_flight.join(query.key(), query.kb.stamp()) {
+                Role::Waiter(waiter) => waiter,
+                Role::Owner(flight) => {
+                    waiters.flight = Some(flight);
+                    break;
+                }
+            };
+            let _waiting = self.metrics.waiting();
+            let result = waiter.result(delivery.stale.as_ref()).await;
+            query = query.up_to_date(&self.snapshots)?;
+            match result {
+                FillResult::Shared(hit) if self.answers.accepts(&query, &hit.copy) => {
+                    return Ok(ControlFlow::Break(self.serve(&query, &hit, Timings::default())));
+                }
+                FillResult::Unshared => waiters.is_shared = false,
+                FillResult::Shared(_) | FillResult::Abandoned => {}
             }
-            _ if query.control.only_if_cached => return Err(Error::NotCached),
+            if let Some(response) = self.answer_from_memory(&query, false) {
+                return Ok(ControlFlow::Break(response));
+            }
+        }
+        Ok(ControlFlow::Continue((query, waiters)))
+    }
+
+    async fn refill(
+        &self,
+        query: Arc<Query>,
+        canonical: Arc<Query>,
+        intent: IntentId,
+        delivery: &Delivery,
+    ) -> Result<Response> {
+        let response = Box::pin(self.answer_past_memory(canonical, delivery, false)).await?;
+        // That an FAQ answers the canonical question says nothing of this one.
+        if matches!(&response.body, Body::Whole(answer) if answer.kind == AnswerKind::Curated) {
+            return Box::pin(self.answer_past_memory(query, delivery, false)).await;
+        }
+        Ok(Response { id: self.responder.id(&query, intent), ..response })
+    }
+
+    /// Returns another instance's answer, if one came of the wait.
+    async fn lock_or_wait(
+        &self,
+        query: Arc<Query>,
+        waiters: &mut Waiters,
+    ) -> Result<(Arc<Query>, Option<Hit>)> {
+        if !waiters.is_shared {
+            return Ok((query, None));
+        }
+        let stored_meanwhile = self.tiers.in_exact(&query);
+        let theirs = match self.fill_locks.take_turn(query.key(), query.kb.stamp(), stored_meanwhile).await {
+            Turn::Served(copy) => Some(Hit::of(copy, Tier::Coalesced, Reason::JoinedFill)),
+            Turn::Ours(lock) => {
+                waiters.lock = lock;
+                None
+            }
+        };
+        Ok((query.up_to_date(&self.snapshots)?, theirs))
+    }
+
+    /// Copies the hit to the tiers in front of the one that had it, and shares it with those who wait.
+    async fn serve_found(
+        &self,
+        query: &Arc<Query>,
+        hit: Hit,
+        matched: Option<Match>,
+        timings: Timings,
+        waiters: Waiters,
+    ) -> Response {
+        if hit.is_copied {
+            self.answers.keep_in_memory(query, &hit.copy);
+        } else {
+            self.answers.keep(query, &hit.copy).await;
+        }
+        waiters.end(FillResult::Shared(Hit::of(Arc::clone(&hit.copy), hit.tier, hit.reason))).await;
+        self.learner.draw_audit(query, &hit.copy, hit.intent.as_deref(), matched);
+        self.serve(query, &hit, timings)
+    }
+
+    fn serve(&self, query: &Arc<Query>, hit: &Hit, timings: Timings) -> Response {
+        self.refresher.refresh_if_due(query, &hit.copy);
+        self.responder.of_hit(query, hit, timings)
+    }
+}
+
+/// What a lookup leads to.
+enum Plan {
+    Serve {
+        hit: Hit,
+        matched: Option<Match>,
+        timings: Timings,
+    },
+    /// The question's intent is void. Its canonical question is asked, or one wrong match would overwrite
+    /// everybody's answer.
+    Refill {
+        canonical: Arc<Query>,
+        intent: IntentId,
+    },
+    Fill(Miss),
+}
+
+impl Plan {
+    fn of(query: &Arc<Query>, lookup: Lookup, may_refill: bool) -> Result<Self> {
+        let (Lookup { found, matched, timings, was_unanswered }, policy) = (lookup, query.policy());
+        let (reason, placement) = match (found, policy.forced) {
+            (Found::Hit(hit), None) => return Ok(Self::Serve { hit, matched, timings }),
+            _ if !policy.may_ask_origin => return Err(Error::NotCached),
             (Found::Hit(hit), Some(forced)) => (forced, Placement::Beside { hit, matched }),
             (Found::Void { intent, reason }, _) if intent.question.key() == query.question.key() => {
-                self.leave_spare(&query, &lead, &intent);
                 (reason, Placement::Replacing(intent))
             }
-            (Found::Void { intent, reason }, _) => match query.asking(&intent.question) {
-                // The refill asks the canonical question, or one wrong match would overwrite everybody's answer.
-                Some(mut canonical) if may_redirect && forced.is_none() && canonical.literal().is_none() => {
-                    drop(lead);
-                    canonical.screen();
-                    let response = Box::pin(self.answer_from_afar(canonical, false)).await?;
-                    // That an FAQ answers the canonical question says nothing of this one.
-                    if matches!(&response.body, Body::Whole(answer) if answer.kind == AnswerKind::Curated) {
-                        return Box::pin(self.answer_from_afar(query, false)).await;
-                    }
-                    return Ok(Response { id: self.sign(&query, intent.id), ..response });
+            (Found::Void { intent, reason }, forced) => match query.asking(&intent.question) {
+                Some(canonical) if may_refill && forced.is_none() && canonical.literal().is_none() => {
+                    return Ok(Self::Refill { canonical, intent: intent.id });
                 }
                 _ => (reason, Placement::New { matched, leaving: Some(intent.id), was_unanswered }),
             },
@@ -149,121 +295,6 @@ impl Engine {
                 (reason, Placement::New { matched, leaving: None, was_unanswered })
             }
         };
-        if shares {
-            match self.take_turn(&query).await {
-                Turn::Ours(lease) => {
-                    lead.lease = lease;
-                    self.bring_up_to_date(&mut query)?;
-                }
-                Turn::Served(copy) => {
-                    self.bring_up_to_date(&mut query)?;
-                    if query.accepts(&copy) {
-                        let (tier, reason) = (Tier::Coalesced, Reason::JoinedFill);
-                        lead.land(self, Landing::Shared { copy: Arc::clone(&copy), tier, reason }).await;
-                        return Ok(self.serve(&query, &copy, tier, reason, timings));
-                    }
-                    if may_redirect {
-                        // The knowledge base changed during the wait, so all that was looked up is in doubt.
-                        drop(lead);
-                        return Box::pin(self.answer_from_afar(query, false)).await;
-                    }
-                }
-            }
-        }
-        self.fill(query, forced.unwrap_or(reason), placement, lead, timings).await
-    }
-
-    /// A change that has returned during a slow lookup counts for it too.
-    async fn look_up_currently(&self, query: &mut Query) -> Result<Lookup> {
-        let mut lookups = 0;
-        loop {
-            let (before, lookup) = (query.kb.stamp(), self.look_up(query).await);
-            self.bring_up_to_date(query)?;
-            let stands =
-                |copy: &AnswerCopy| query.kb.fence.admits(copy.stamp, query.question.key(), copy.intent);
-            lookups += 1;
-            match &lookup.found {
-                Found::Hit(hit) if before != query.kb.stamp() && !stands(&hit.copy) => {}
-                _ => return Ok(lookup),
-            }
-            if lookups == MOST_WAITS {
-                return Ok(Lookup { found: Found::Nothing(Reason::Voided), ..lookup });
-            }
-        }
-    }
-
-    /// After a wait, during which the knowledge base and its rules may have changed.
-    pub(crate) fn bring_up_to_date(&self, query: &mut Query) -> Result<()> {
-        let current = self.fleet.current(&query.kb).ok_or_else(|| Error::UnknownKb(query.kb.name.clone()))?;
-        if std::mem::replace(&mut query.kb, current).stamp().revision != query.kb.stamp().revision {
-            query.screen();
-        }
-        Ok(())
-    }
-
-    /// A smaller model's answer is reused only for as long as the larger one would not be asked anyway.
-    fn may_reuse(&self, query: &Query, copy: &AnswerCopy) -> bool {
-        let is_sparing =
-            || self.model_for(query).is_some_and(|model| self.is_sparing(&query.kb, &query.payer, model));
-        query.withheld.is_none() && query.accepts(copy) && (!copy.degraded || is_sparing())
-    }
-
-    /// Copies a hit to the tiers in front of the one that had it.
-    async fn promote_hit(&self, query: &Query, hit: &Hit) {
-        match hit.is_copied {
-            _ if query.control.no_store || query.withheld.is_some() => {}
-            false => self.copies.keep(query.key(), &hit.copy).await,
-            true => self.copies.keep_in_memory(query.key(), &hit.copy),
-        }
-    }
-
-    fn serve(
-        &self,
-        query: &Query,
-        copy: &AnswerCopy,
-        tier: Tier,
-        reason: Reason,
-        timings: Timings,
-    ) -> Response {
-        let (now, confidence) = (now(), copy.by_meaning.as_ref().map(|hit| hit.confidence));
-        let outcome = Outcome { tier, reason, confidence, stale: copy.due <= now, degraded: copy.degraded };
-        let response = Response {
-            age: copy.age(now),
-            timings,
-            ..self.respond(query, outcome, copy.intent, &copy.answer)
-        };
-        if outcome.stale {
-            self.refresh_later(query, copy);
-        }
-        response
-    }
-
-    fn respond(&self, query: &Query, outcome: Outcome, intent: IntentId, answer: &Arc<Answer>) -> Response {
-        if query.purpose == Purpose::Answer {
-            self.ledger.hits.count(&query.payer, outcome.tier, intent, answer, query.received.elapsed());
-        }
-        Response {
-            id: self.sign(query, intent),
-            outcome: Outcome { stale: outcome.stale || !self.fleet.has_lease(), ..outcome },
-            kb_version: query.kb.stamp().version,
-            age: Duration::ZERO,
-            timings: Timings::default(),
-            body: Body::Whole(Arc::clone(answer)),
-            repeat: None,
-        }
-    }
-
-    fn sign(&self, query: &Query, intent: IntentId) -> RequestId {
-        // Even a private question's digest stays out of logs: a short number could be guessed from it.
-        if query.withheld == Some(Reason::Private) || query.sharing.scope == Scope::CURATED {
-            return self.sign_unstored(&query.kb);
-        }
-        RequestId::sign(&self.keys.signing, query.key(), intent)
-    }
-
-    /// For an answer that feedback can do nothing about.
-    pub(crate) fn sign_unstored(&self, kb: &ResidentKb) -> RequestId {
-        let nothing = ExactKey { kb: kb.id, scope: Scope::CURATED, question: QuestionKey(Digest::default()) };
-        RequestId::sign(&self.keys.signing, nothing, IntentId(0))
+        Ok(Self::Fill(Miss { reason: policy.forced.unwrap_or(reason), placement, timings }))
     }
 }

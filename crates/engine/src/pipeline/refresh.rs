@@ -1,18 +1,25 @@
 //! Refreshes an answer that is past its logical expiry, in the background and once for the fleet.
 
-use std::{collections::HashSet, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use askonce_core::{
-    answer::Answer, cache_control::CacheControl, ids::KbId, outcome::Purpose, question::Question,
-    scope::ExactKey,
+    answer::Answer, cache_control::CacheControl, outcome::Purpose, question::Question, scope::ExactKey,
 };
-use askonce_store::{Intent, now};
+use askonce_store::Intent;
 use moka::sync::Cache;
-use parking_lot::Mutex;
-use tokio::sync::{Notify, Semaphore};
+use tokio::sync::Semaphore;
+use tokio_util::task::TaskTracker;
 
-use super::{Freshness, Query};
-use crate::{Engine, Result, copies::AnswerCopy, origin::Outlet};
+use crate::{
+    answers::{AnswerCopy, Answers},
+    clock::Clock,
+    error::Result,
+    models::Embeddings,
+    origins::{Origins, Outlet},
+    query::Query,
+    snapshots::Snapshots,
+    storage::Storage,
+};
 
 /// One question's copy is looked into at most this often.
 const LOOKS_APART: Duration = Duration::from_millis(250);
@@ -22,61 +29,71 @@ const CLAIM: Duration = Duration::from_secs(90);
 /// From this cosine on, two answers with the same numbers are taken to say the same. It only steers the interval.
 const SAME_ANSWER: f32 = 0.92;
 
-pub(crate) struct Refreshes {
+pub(crate) struct Refresher {
+    storage: Arc<Storage>,
+    snapshots: Arc<Snapshots>,
+    embeddings: Arc<Embeddings>,
+    origins: Arc<Origins>,
+    answers: Arc<Answers>,
+    tasks: TaskTracker,
+    clock: Clock,
     looked: Cache<ExactKey, ()>,
     room: Arc<Semaphore>,
-    /// Those that wait for a warm-up, and how many are being warmed.
-    pub(super) cold: Mutex<(HashSet<KbId>, usize)>,
-    pub(super) warm_up_wanted: Notify,
 }
 
-impl Refreshes {
-    pub fn new() -> Self {
-        Self {
-            looked: Cache::builder().max_capacity(10_000).time_to_live(LOOKS_APART).build(),
-            room: Arc::new(Semaphore::new(AT_ONCE)),
-            cold: Mutex::default(),
-            warm_up_wanted: Notify::new(),
-        }
+impl Refresher {
+    pub fn new(
+        storage: Arc<Storage>,
+        snapshots: Arc<Snapshots>,
+        embeddings: Arc<Embeddings>,
+        origins: Arc<Origins>,
+        answers: Arc<Answers>,
+        tasks: TaskTracker,
+        clock: Clock,
+    ) -> Self {
+        let looked = Cache::builder().max_capacity(10_000).time_to_live(LOOKS_APART).build();
+        let room = Arc::new(Semaphore::new(AT_ONCE));
+        Self { storage, snapshots, embeddings, origins, answers, tasks, clock, looked, room }
     }
-}
 
-impl Engine {
-    pub(super) fn refresh_later(&self, query: &Query, copy: &AnswerCopy) {
-        let Refreshes { looked, room, .. } = &self.refreshes;
-        if query.control.no_store || query.purpose != Purpose::Answer || looked.contains_key(&query.key()) {
+    pub(super) fn refresh_if_due(self: &Arc<Self>, query: &Query, copy: &Arc<AnswerCopy>) {
+        let is_due = copy.due <= self.clock.now() && query.purpose == Purpose::Answer;
+        if !is_due || self.looked.contains_key(&query.key()) {
             return;
         }
-        let Ok(room) = Arc::clone(room).try_acquire_owned() else { return };
-        if self.protection.database.check().is_err() || !looked.entry(query.key()).or_insert(()).is_fresh() {
+        let Ok(room) = Arc::clone(&self.room).try_acquire_owned() else { return };
+        if self.storage.check().is_err()
+            || !query.policy().may_store()
+            || !self.looked.entry(query.key()).or_insert(()).is_fresh()
+        {
             return;
         }
-        let (engine, copy) = (self.clone(), copy.clone());
-        let query = Query { control: CacheControl::default(), stream: false, spare: None, ..query.clone() };
-        self.fills.spawn(async move {
-            if let Err(error) = engine.refresh(query, copy).await {
+        let (refresher, copy) = (Arc::clone(self), Arc::clone(copy));
+        let query = query.in_background(Purpose::Refresh, CacheControl::default());
+        self.tasks.spawn(async move {
+            if let Err(error) = refresher.refresh(query, &copy).await {
                 tracing::warn!(%error, "a refresh failed, and the old answer stays");
             }
             drop(room);
         });
     }
 
-    async fn refresh(&self, mut query: Query, copy: AnswerCopy) -> Result<()> {
+    async fn refresh(&self, mut query: Arc<Query>, copy: &AnswerCopy) -> Result<()> {
+        let answers = &self.answers;
         for is_first_look in [true, false] {
-            self.bring_up_to_date(&mut query)?;
-            let (began, stored) = (now(), self.db.intent(query.kb.id, copy.intent).await?);
-            let Some(intent) = stored.filter(|it| self.plain_freshness(&query, it) == Some(Freshness::Fresh))
-            else {
-                return Ok(());
-            };
-            if self.due(&query, &intent) > now() {
+            query = query.up_to_date(&self.snapshots)?;
+            let (began, stored) = (self.clock.now(), answers.intent(query.kb.id, copy.intent).await?);
+            let stands =
+                |it: &Intent| answers.void_for(&query, it).is_none() && answers.is_checked(&query.kb, it);
+            let Some(intent) = stored.filter(stands) else { break };
+            if answers.due(&query, &intent) > self.clock.now() {
                 // A purge of this question since the hit must not be undone by a newer copy.
-                if query.accepts(&copy) {
-                    let renewed =
-                        AnswerCopy { by_meaning: copy.by_meaning, ..self.copy_of(&query, &intent, began) };
-                    self.copies.keep(query.key(), &Arc::new(renewed)).await;
+                if answers.accepts(&query, copy) {
+                    let by_meaning = copy.by_meaning.clone();
+                    let renewed = AnswerCopy { by_meaning, ..answers.copy_of(&query, &intent, began) };
+                    answers.keep(&query, &Arc::new(renewed)).await;
                 }
-                return Ok(());
+                break;
             }
             if !is_first_look || !self.renew(&query, &intent).await? {
                 break;
@@ -86,27 +103,31 @@ impl Engine {
     }
 
     /// Returns whether the intent has changed.
-    async fn renew(&self, query: &Query, intent: &Intent) -> Result<bool> {
-        let is_canonical = intent.question.key() == query.question.key();
-        let Some(canonical) = query.asking(&intent.question).or_else(|| is_canonical.then(|| query.clone()))
+    async fn renew(&self, query: &Arc<Query>, intent: &Intent) -> Result<bool> {
+        let (answers, is_canonical) = (&self.answers, intent.question.key() == query.question.key());
+        let Some(canonical) =
+            query.asking(&intent.question).or_else(|| is_canonical.then(|| Arc::clone(query)))
         else {
             return Ok(false);
         };
-        let (schedule, age) = (self.schedule(&query.kb, &intent.question), now().since(intent.made.at));
         // A model that would be given the same again need not be asked.
-        if query.origin.reads_faqs(&query.kb) && self.grounds(&canonical).await? == intent.made.grounds {
-            self.db.renew(intent, now() + schedule.max_stale).await?;
+        if query.is_grounded() && self.origins.grounds(&canonical).await? == intent.made.grounds {
+            answers.renew(&query.kb, intent).await?;
             return Ok(true);
         }
-        let hits = self.db.hits_since_made(intent.id).await? + self.ledger.hits.unwritten(intent.id);
-        if !schedule.is_worth_paying(hits, age) || !self.db.claim_refresh(intent, now() + CLAIM).await? {
+        let (schedule, now) = (answers.schedule(&query.kb, &intent.question), self.clock.now());
+        let (hits, age) = (answers.hits_since_made(intent.id).await?, now.since(intent.made.at));
+        if !schedule.is_worth_paying(hits, age) || !answers.claim_refresh(intent, now + CLAIM).await? {
             return Ok(false);
         }
-        let produced = self.consult(&canonical, Purpose::Refresh, &mut Outlet::unheard()).await?;
-        let Some(made) = self.made(&canonical, &produced, intent.id) else { return Ok(false) };
+        let produced = self
+            .origins
+            .consult(&canonical, &query.payer(), Purpose::Refresh, &mut Outlet::unheard())
+            .await?;
+        let Some(made) = answers.made(&canonical, &produced, intent.id) else { return Ok(false) };
         let has_changed = !self.says_the_same(query, &intent.answer, &produced.answer).await;
         let doublings = schedule.after_paying(intent.doublings, has_changed, hits, age);
-        self.replace(&canonical, &produced, made, intent, doublings).await.map(|()| true)
+        answers.replace(&canonical, &produced, made, intent, doublings).await.map(|()| true)
     }
 
     async fn says_the_same(&self, query: &Query, old: &Answer, new: &Answer) -> bool {
@@ -115,7 +136,7 @@ impl Engine {
             return old.text == new.text;
         }
         let (Ok(old), Ok(new)) = (Question::new(&old.text), Question::new(&new.text)) else { return false };
-        let vectors = self.embed_content(&query.payer, &[old.text(), new.text()]).await;
+        let vectors = self.embeddings.of_content(&query.payer(), &[old.text(), new.text()]).await;
         vectors.is_ok_and(|vectors| vectors[0].cosine(&vectors[1]) >= SAME_ANSWER)
     }
 }

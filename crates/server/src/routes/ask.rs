@@ -1,4 +1,4 @@
-//! `POST /v1/ask`: the door for front ends that leave retrieval and prompting to the gateway.
+//! `POST /v1/ask`: the endpoint for front ends that leave retrieval and prompting to the gateway.
 
 use askonce_core::{
     answer::{Answer, AnswerKind, Source, Suggestion},
@@ -13,10 +13,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Shared,
-    envelope::Sender,
     error::ApiError,
     headers,
     json::Json,
+    metadata::Sender,
     openapi::Varied,
     sse::{self, Frames},
 };
@@ -45,14 +45,14 @@ pub async fn answer(
     let request = AskRequest {
         question: question(&asked.question)?,
         context: asked.context.map(context).transpose()?.unwrap_or_default(),
-        envelope: sender.envelope(asked.kb)?,
+        metadata: sender.metadata(asked.kb)?,
         customer: asked.customer_id,
         conversation: asked.conversation_id,
         stream,
     };
     let (subject, received) =
-        (gateway.subject(&request.envelope.kb, || Some(asked.question)), request.envelope.received);
-    let answered = gateway.engine.ask(request).await;
+        (gateway.subject(&request.metadata.kb, || Some(asked.question)), request.metadata.received);
+    let answered = gateway.engine.endpoints().ask(request).await;
     Ok(super::about(subject, answered.map(|it| headers::describe(it, received, |it| render(it, stream)))))
 }
 
@@ -85,7 +85,9 @@ fn render(answered: askonce_engine::Response, stream: bool) -> Response {
             Event::Done(answer) => Frames::default().json(&heading.reply(&answer)),
             Event::Chunk(_) | Event::Failed(_) => Frames::default(),
         }),
-        Body::Completion(_) => ApiError::internal("a chat completion reached the ask door").into_response(),
+        Body::Completion(_) => {
+            ApiError::internal("a chat completion reached the ask endpoint").into_response()
+        }
     }
 }
 

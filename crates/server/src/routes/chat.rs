@@ -1,4 +1,4 @@
-//! `POST /v1/chat/completions`: OpenAI's door. A provider's answer passes as it came; ours takes its shape.
+//! `POST /v1/chat/completions`: OpenAI's endpoint. A provider's answer passes as it came; ours takes its shape.
 
 use std::{collections::BTreeMap, time::SystemTime};
 
@@ -9,10 +9,10 @@ use serde::Serialize;
 
 use crate::{
     Shared,
-    envelope::Sender,
     error::ApiError,
     headers,
     json::{self, Json},
+    metadata::Sender,
     openapi::Varied,
     sse::{self, Frames},
 };
@@ -38,12 +38,12 @@ pub async fn complete(
     sender: Sender,
     Json(ChatCompletionRequest(fields)): Json<ChatCompletionRequest>,
 ) -> Result<Varied<JsonObject>, ApiError> {
-    let envelope = sender.envelope(None)?;
+    let metadata = sender.metadata(None)?;
     let body = ChatBody::new(fields).map_err(Error::from)?;
     let wishes = Wishes::of(&body)?;
-    let subject = gateway.subject(&envelope.kb, || body.said_by_user().last().map(ToString::to_string));
-    let received = envelope.received;
-    let answered = gateway.engine.chat(ChatRequest { envelope, body }).await;
+    let subject = gateway.subject(&metadata.kb, || body.said_by_user().last().map(ToString::to_string));
+    let received = metadata.received;
+    let answered = gateway.engine.endpoints().chat(ChatRequest { metadata, body }).await;
     Ok(super::about(subject, answered.map(|it| headers::describe(it, received, |it| render(it, wishes)))))
 }
 

@@ -1,36 +1,31 @@
 //! Customers' profiles.
 
 use askonce_core::names::{CustomerId, KbName};
-use askonce_engine::JsonObject;
+use askonce_engine::{JsonObject, may};
 use axum::response::NoContent;
 
 use crate::{
-    Shared,
     error::ApiError,
-    extract::{By, Path},
+    extract::{Kb, Path},
     json::{Json, JsonResult},
 };
 
 type Customer = Path<(KbName, CustomerId)>;
 
-pub async fn read(gateway: Shared, Path((kb, id)): Customer) -> JsonResult<JsonObject> {
-    Ok(Json(gateway.engine.customer(&kb, &id).await?))
+pub async fn read(Kb(kb): Kb<may::Serve>, Path((_, id)): Customer) -> JsonResult<JsonObject> {
+    Ok(Json(kb.customer(&id).await?))
 }
 
 pub async fn put(
-    gateway: Shared,
-    By(caller): By,
-    Path((kb, id)): Customer,
+    Kb(kb): Kb<may::Serve>,
+    Path((_, id)): Customer,
     Json(profile): Json<JsonObject>,
 ) -> JsonResult<JsonObject> {
-    Ok(Json(gateway.engine.put_customer(caller.actor(), &kb, &id, profile).await?))
+    kb.put_customer(&id, &profile).await?;
+    Ok(Json(profile))
 }
 
-pub async fn delete(
-    gateway: Shared,
-    By(caller): By,
-    Path((kb, id)): Customer,
-) -> Result<NoContent, ApiError> {
-    gateway.engine.delete_customer(caller.actor(), &kb, &id).await?;
+pub async fn delete(Kb(kb): Kb<may::Serve>, Path((_, id)): Customer) -> Result<NoContent, ApiError> {
+    kb.delete_customer(&id).await?;
     Ok(NoContent)
 }

@@ -4,17 +4,17 @@ use askonce_core::{
     knowledge::Document,
     names::{DocumentId, KbName},
 };
-use askonce_engine::DocumentSummary;
+use askonce_engine::{DocumentSummary, may};
 use axum::response::NoContent;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{
     Shared,
-    envelope::Sender,
     error::ApiError,
-    extract::{By, Path, Query, Upload},
+    extract::{Kb, Path, Query, Upload},
     json::{self, Json, JsonResult, List},
+    metadata::Sender,
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -38,45 +38,43 @@ pub async fn read_source(
     Path(id): Path<DocumentId>,
     Query(query): Query<SourceQuery>,
 ) -> JsonResult<Document> {
-    Ok(Json(gateway.engine.document(&sender.envelope(query.kb)?.kb, &id).await?))
+    let metadata = sender.metadata(query.kb)?;
+    Ok(Json(gateway.engine.admin().kb::<may::Serve>(&metadata.caller, &metadata.kb)?.source(&id).await?))
 }
 
-pub async fn list(gateway: Shared, Path(kb): Path<KbName>) -> JsonResult<List<DocumentSummary>> {
-    Ok(json::list(gateway.engine.documents(&kb).await?))
+pub async fn list(Kb(kb): Kb<may::ReadContent>) -> JsonResult<List<DocumentSummary>> {
+    Ok(json::list(kb.documents().await?))
 }
 
-pub async fn read(gateway: Shared, Path((kb, id)): Path<(KbName, DocumentId)>) -> JsonResult<Document> {
-    Ok(Json(gateway.engine.document(&kb, &id).await?))
+pub async fn read(
+    Kb(kb): Kb<may::ReadContent>,
+    Path((_, id)): Path<(KbName, DocumentId)>,
+) -> JsonResult<Document> {
+    Ok(Json(kb.document(&id).await?))
 }
 
 pub async fn put(
-    gateway: Shared,
-    By(caller): By,
-    Path((kb, id)): Path<(KbName, DocumentId)>,
+    Kb(kb): Kb<may::EditContent>,
+    Path((_, id)): Path<(KbName, DocumentId)>,
     Json(document): Json<Document>,
 ) -> JsonResult<DocumentSummary> {
-    Ok(Json(gateway.engine.put_document(caller.actor(), &kb, &id, document).await?))
+    Ok(Json(kb.put_document(&id, document).await?))
 }
 
 pub async fn import(
-    gateway: Shared,
-    By(caller): By,
-    Path(kb): Path<KbName>,
+    Kb(kb): Kb<may::EditContent>,
     Query(FileQuery { name, id, encoding }): Query<FileQuery>,
     Upload(file): Upload,
 ) -> JsonResult<DocumentSummary> {
     let stem = name.rsplit_once('.').map_or(&*name, |(stem, _)| stem);
     let id = id.map_or_else(|| stem.parse(), Ok).map_err(|fault| ApiError::invalid("name", fault))?;
-    Ok(Json(
-        gateway.engine.import_document(caller.actor(), &kb, &id, &name, file, encoding.as_deref()).await?,
-    ))
+    Ok(Json(kb.import_document(&id, &name, file, encoding.as_deref()).await?))
 }
 
 pub async fn delete(
-    gateway: Shared,
-    By(caller): By,
-    Path((kb, id)): Path<(KbName, DocumentId)>,
+    Kb(kb): Kb<may::EditContent>,
+    Path((_, id)): Path<(KbName, DocumentId)>,
 ) -> Result<NoContent, ApiError> {
-    gateway.engine.delete_document(caller.actor(), &kb, &id).await?;
+    kb.delete_document(&id).await?;
     Ok(NoContent)
 }

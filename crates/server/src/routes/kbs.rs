@@ -1,7 +1,7 @@
 //! Knowledge bases and their versions.
 
-use askonce_core::{names::KbName, settings::Settings};
-use askonce_engine::{HistoryEntry, JsonObject, KbSummary, Page, Restored};
+use askonce_core::settings::Settings;
+use askonce_engine::{HistoryEntry, JsonObject, KbSummary, Page, Restored, may};
 use axum::response::NoContent;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Shared,
     error::ApiError,
-    extract::{By, Path, Query},
+    extract::{Global, Kb, Query},
     json::{self, Json, JsonResult, List},
     warnings::Warned,
 };
@@ -30,46 +30,42 @@ pub struct Restoring {
     revision: i64,
 }
 
-pub async fn list(gateway: Shared, By(caller): By) -> JsonResult<List<KbSummary>> {
-    Ok(json::list(gateway.engine.kbs(&caller)))
+pub async fn list(Global(admin): Global<may::ReadContent>) -> JsonResult<List<KbSummary>> {
+    Ok(json::list(admin.kbs()))
 }
 
-pub async fn read(gateway: Shared, By(caller): By, Path(kb): Path<KbName>) -> JsonResult<KbSummary> {
-    Ok(Json(gateway.engine.kb(&caller, &kb)?))
+pub async fn read(Kb(kb): Kb<may::ReadContent>) -> JsonResult<KbSummary> {
+    Ok(Json(kb.summary()?))
 }
 
 pub async fn put(
     gateway: Shared,
-    By(caller): By,
-    Path(kb): Path<KbName>,
+    Kb(kb): Kb<may::Configure>,
     Json(settings): Json<GivenSettings>,
 ) -> Result<Warned<KbSummary>, ApiError> {
-    let kb = gateway.engine.put_kb(&caller, &kb, settings.0).await?;
-    Ok(Warned { warnings: Vec::from_iter(gateway.engine.budget_warning(kb.settings.budget)), value: kb })
+    let kb = kb.put_settings(settings.0).await?;
+    Ok(Warned {
+        warnings: Vec::from_iter(gateway.engine.admin().budget_warning(kb.settings.budget)),
+        value: kb,
+    })
 }
 
-pub async fn delete(gateway: Shared, Path(kb): Path<KbName>) -> Result<NoContent, ApiError> {
-    gateway.engine.delete_kb(&kb).await?;
+pub async fn delete(Kb(kb): Kb<may::Configure>) -> Result<NoContent, ApiError> {
+    kb.delete().await?;
     Ok(NoContent)
 }
 
-pub async fn bump(gateway: Shared, By(caller): By, Path(kb): Path<KbName>) -> JsonResult<Bumped> {
-    Ok(Json(Bumped { version: gateway.engine.bump(caller.actor(), &kb).await? }))
+pub async fn bump(Kb(kb): Kb<may::EditContent>) -> JsonResult<Bumped> {
+    Ok(Json(Bumped { version: kb.bump().await? }))
 }
 
 pub async fn history(
-    gateway: Shared,
-    Path(kb): Path<KbName>,
+    Kb(kb): Kb<may::ReadContent>,
     Query(page): Query<Page>,
 ) -> JsonResult<List<HistoryEntry>> {
-    Ok(json::list(gateway.engine.history(&kb, page).await?))
+    Ok(json::list(kb.history(page).await?))
 }
 
-pub async fn restore(
-    gateway: Shared,
-    By(caller): By,
-    Path(kb): Path<KbName>,
-    Json(to): Json<Restoring>,
-) -> JsonResult<Restored> {
-    Ok(Json(gateway.engine.restore(caller.actor(), &kb, to.revision).await?))
+pub async fn restore(Kb(kb): Kb<may::EditContent>, Json(to): Json<Restoring>) -> JsonResult<Restored> {
+    Ok(Json(kb.restore(to.revision).await?))
 }

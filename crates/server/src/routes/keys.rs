@@ -6,26 +6,27 @@ use askonce_core::{
     access::{Grant, GrantChange},
     names::Actor,
 };
-use askonce_engine::{Engine, KeySummary, MadeKey, NewKey, TokenRequest, VisitorToken};
+use askonce_engine::{Engine, KeySummary, MadeKey, NewKey, TokenRequest, VisitorToken, may};
 use axum::response::NoContent;
 
 use crate::{
     Shared,
     error::ApiError,
-    extract::{By, Path},
+    extract::{By, Global, Path},
     json::{self, Json, JsonResult, List, Optional},
     warnings::{Lenient, Warned},
 };
 
-pub async fn list(gateway: Shared) -> JsonResult<List<KeySummary>> {
-    Ok(json::list(gateway.engine.keys()))
+pub async fn list(Global(admin): Global<may::Administer>) -> JsonResult<List<KeySummary>> {
+    Ok(json::list(admin.keys()))
 }
 
 pub async fn create(
     gateway: Shared,
+    Global(admin): Global<may::Administer>,
     Lenient(key, warnings): Lenient<NewKey>,
 ) -> Result<Warned<MadeKey, 201>, ApiError> {
-    let made = gateway.engine.create_key(key).await?;
+    let made = admin.create_key(key).await?;
     Ok(Warned {
         warnings: [warnings, warnings_of(&gateway.engine, &made.summary.grant)].concat(),
         value: made,
@@ -34,21 +35,25 @@ pub async fn create(
 
 pub async fn change(
     gateway: Shared,
+    Global(admin): Global<may::Administer>,
     Path(name): Path<Actor>,
     Lenient(change, warnings): Lenient<GrantChange>,
 ) -> Result<Warned<KeySummary>, ApiError> {
-    let key = gateway.engine.change_key(name, change).await?;
+    let key = admin.change_key(name, change).await?;
     Ok(Warned { warnings: [warnings, warnings_of(&gateway.engine, &key.grant)].concat(), value: key })
 }
 
 fn warnings_of(engine: &Engine, grant: &Grant) -> Vec<String> {
     let has_expired = grant.end() <= SystemTime::now().into();
     let expired = has_expired.then(|| "`expires_at` has passed, so the key opens nothing".to_owned());
-    expired.into_iter().chain(engine.budget_warning(grant.budget)).collect()
+    expired.into_iter().chain(engine.admin().budget_warning(grant.budget)).collect()
 }
 
-pub async fn revoke(gateway: Shared, Path(name): Path<Actor>) -> Result<NoContent, ApiError> {
-    gateway.engine.revoke_key(name).await?;
+pub async fn revoke(
+    Global(admin): Global<may::Administer>,
+    Path(name): Path<Actor>,
+) -> Result<NoContent, ApiError> {
+    admin.revoke_key(name).await?;
     Ok(NoContent)
 }
 
@@ -57,7 +62,7 @@ pub async fn mint_token(
     By(caller): By,
     Optional(request): Optional<TokenRequest>,
 ) -> JsonResult<VisitorToken> {
-    Ok(Json(gateway.engine.mint_token(&caller, request)?))
+    Ok(Json(gateway.engine.access().mint_token(&caller, request)?))
 }
 
 pub async fn revoke_token(
@@ -65,6 +70,6 @@ pub async fn revoke_token(
     By(caller): By,
     Path(id): Path<String>,
 ) -> Result<NoContent, ApiError> {
-    gateway.engine.revoke_token(&caller, super::row_id(&id, "token")?).await?;
+    gateway.engine.access().revoke_token(&caller, super::row_id(&id, "token")?).await?;
     Ok(NoContent)
 }

@@ -27,7 +27,7 @@ use axum::{
 };
 use serde_json::Value;
 
-use crate::{Gateway, entrance::Subject, error::ApiError, json::Json, openapi::Varied, table::Table};
+use crate::{Gateway, error::ApiError, json::Json, middleware::Subject, openapi::Varied, table::Table};
 
 #[rustfmt::skip]
 fn table() -> Table {
@@ -126,7 +126,10 @@ fn row_id<Id: FromStr>(text: &str, what: &'static str) -> Result<Id, ApiError> {
 impl Gateway {
     fn subject(&self, kb: &KbName, question: impl FnOnce() -> Option<String>) -> Subject {
         let question = self.config.log_questions.then(question).flatten();
-        Subject { kb: kb.clone(), question: question.and_then(|text| self.engine.masked(kb, &text)) }
+        Subject {
+            kb: kb.clone(),
+            question: question.and_then(|text| self.engine.endpoints().masked(kb, &text)),
+        }
     }
 }
 

@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use crate::{
     Shared,
-    envelope::Sender,
     error::ApiError,
     extract::Path,
     json::{self, Json, JsonResult},
+    metadata::Sender,
     openapi::Varied,
 };
 
@@ -32,11 +32,14 @@ fn model(id: String) -> Model {
 }
 
 pub async fn list(gateway: Shared) -> JsonResult<Models> {
-    Ok(Json(Models { object: "list", data: gateway.engine.models().into_iter().map(model).collect() }))
+    Ok(Json(Models {
+        object: "list",
+        data: gateway.engine.endpoints().models().into_iter().map(model).collect(),
+    }))
 }
 
 pub async fn read(gateway: Shared, Path(id): Path<String>) -> JsonResult<Model> {
-    if gateway.engine.models().contains(&id) {
+    if gateway.engine.endpoints().models().contains(&id) {
         Ok(Json(model(id)))
     } else {
         Err(Error::UnknownModel(id).into())
@@ -48,7 +51,7 @@ pub async fn embed(
     sender: Sender,
     Json(body): Json<JsonObject>,
 ) -> Result<Varied<JsonObject>, ApiError> {
-    let envelope = sender.envelope(None)?;
-    let subject = gateway.subject(&envelope.kb, || None);
-    Ok(super::about(subject, gateway.engine.embeddings(envelope, body).await.map(json::encoded)))
+    let metadata = sender.metadata(None)?;
+    let subject = gateway.subject(&metadata.kb, || None);
+    Ok(super::about(subject, gateway.engine.endpoints().embeddings(metadata, body).await.map(json::encoded)))
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use askonce_core::time::Span;
-use askonce_engine::{Backlog, Forcing, States};
+use askonce_engine::{Backlog, Forcing, States, may};
 use axum::http::{StatusCode, header};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use crate::{
     Shared,
     error::ApiError,
-    extract::Query,
+    extract::{Global, Query},
     json::{Json, JsonResult},
     openapi::Varied,
 };
@@ -40,20 +40,25 @@ pub async fn readiness(gateway: Shared) -> JsonResult<Value> {
     Err(ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "not_ready", message))
 }
 
-pub async fn states(gateway: Shared) -> JsonResult<States> {
-    Ok(Json(gateway.engine.states().await))
+pub async fn states(Global(admin): Global<may::Monitor>) -> JsonResult<States> {
+    Ok(Json(admin.states().await))
 }
 
-pub async fn force(gateway: Shared, Json(forcing): Json<Forcing>) -> JsonResult<States> {
-    gateway.engine.force(forcing).await?;
-    states(gateway).await
+pub async fn force(
+    Global(admin): Global<may::Administer>,
+    Json(forcing): Json<Forcing>,
+) -> JsonResult<States> {
+    Ok(Json(admin.force(forcing).await?))
 }
 
-pub async fn backlog(gateway: Shared, Query(query): Query<BacklogQuery>) -> JsonResult<Backlog> {
-    Ok(Json(gateway.engine.settle(query.wait.map_or(Duration::ZERO, |wait| wait.0.min(LONGEST_WAIT))).await))
+pub async fn backlog(
+    Global(admin): Global<may::Monitor>,
+    Query(query): Query<BacklogQuery>,
+) -> JsonResult<Backlog> {
+    Ok(Json(admin.settle(query.wait.map_or(Duration::ZERO, |wait| wait.0.min(LONGEST_WAIT))).await))
 }
 
-pub async fn metrics(gateway: Shared) -> Result<Varied<Value>, ApiError> {
+pub async fn metrics(Global(admin): Global<may::Monitor>) -> Result<Varied<Value>, ApiError> {
     let media_type = [(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")];
-    Ok(Varied::of((media_type, gateway.engine.metrics().await)))
+    Ok(Varied::of((media_type, admin.metrics().await)))
 }

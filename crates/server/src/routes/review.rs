@@ -1,46 +1,41 @@
 //! What went unanswered or wrong, and the ways to say so.
 
 use askonce_core::names::KbName;
-use askonce_engine::{Feedback, FeedbackReceipt, Finding, Page, Purge, Purged, UnansweredGroup};
+use askonce_engine::{Feedback, FeedbackReceipt, Finding, Page, Purge, Purged, UnansweredGroup, may};
 use axum::response::NoContent;
 
 use crate::{
-    Shared,
     error::ApiError,
-    extract::{By, Path, Query},
+    extract::{Global, Kb, Path, Query},
     json::{self, Json, JsonResult, List},
 };
 
 pub async fn feedback(
-    gateway: Shared,
-    By(caller): By,
+    Global(admin): Global<may::Ask>,
     Json(feedback): Json<Feedback>,
 ) -> JsonResult<FeedbackReceipt> {
-    Ok(Json(gateway.engine.feedback(&caller, feedback).await?))
+    Ok(Json(admin.feedback(feedback).await?))
 }
 
-pub async fn purge(
-    gateway: Shared,
-    By(caller): By,
-    Path(kb): Path<KbName>,
-    Json(purge): Json<Purge>,
-) -> JsonResult<Purged> {
-    Ok(Json(gateway.engine.purge(caller.actor(), &kb, purge).await?))
+pub async fn purge(Kb(kb): Kb<may::EditContent>, Json(purge): Json<Purge>) -> JsonResult<Purged> {
+    Ok(Json(kb.purge(purge).await?))
 }
 
 pub async fn unanswered(
-    gateway: Shared,
-    Path(kb): Path<KbName>,
+    Kb(kb): Kb<may::ReadContent>,
     Query(page): Query<Page>,
 ) -> JsonResult<List<UnansweredGroup>> {
-    Ok(json::list(gateway.engine.unanswered(&kb, page).await?))
+    Ok(json::list(kb.unanswered(page).await?))
 }
 
-pub async fn dismiss(gateway: Shared, Path((kb, id)): Path<(KbName, String)>) -> Result<NoContent, ApiError> {
-    gateway.engine.dismiss_unanswered(&kb, super::row_id(&id, "group")?).await?;
+pub async fn dismiss(
+    Kb(kb): Kb<may::EditContent>,
+    Path((_, id)): Path<(KbName, String)>,
+) -> Result<NoContent, ApiError> {
+    kb.dismiss_unanswered(super::row_id(&id, "group")?).await?;
     Ok(NoContent)
 }
 
-pub async fn findings(gateway: Shared, Path(kb): Path<KbName>) -> JsonResult<List<Finding>> {
-    Ok(json::list(gateway.engine.findings(&kb).await?))
+pub async fn findings(Kb(kb): Kb<may::ReadContent>) -> JsonResult<List<Finding>> {
+    Ok(json::list(kb.findings().await?))
 }

@@ -1,7 +1,7 @@
 //! `GET /admin/usage`: what was spent and saved.
 
 use askonce_core::{names::KbName, time::Moment};
-use askonce_engine::{Dimension, UsageQuery, UsageReport};
+use askonce_engine::{Dimension, UsageQuery, UsageReport, may};
 use axum::http::header;
 use jiff::{Timestamp, civil::DateTime, tz::TimeZone};
 use schemars::JsonSchema;
@@ -10,7 +10,7 @@ use serde::Deserialize;
 use crate::{
     Shared,
     error::ApiError,
-    extract::{By, Query},
+    extract::{Global, Query},
     json::Json,
     openapi::Varied,
 };
@@ -40,11 +40,11 @@ enum ReportFormat {
 
 pub async fn report(
     gateway: Shared,
-    By(caller): By,
+    Global(admin): Global<may::ReadReports>,
     Query(filters): Query<Filters>,
 ) -> Result<Varied<UsageReport>, ApiError> {
     let Filters { from, to, kb, group_by, tz, format } = filters;
-    let zone = tz.map_or(Ok(gateway.engine.zone().clone()), |name| TimeZone::get(&name));
+    let zone = tz.map_or(Ok(gateway.engine.admin().zone().clone()), |name| TimeZone::get(&name));
     let zone =
         zone.map_err(|_| ApiError::invalid("tz", "`tz` must name a time zone, such as Asia/Shanghai"))?;
     let from = from.map(|text| moment("from", &text, &zone)).transpose()?;
@@ -54,8 +54,7 @@ pub async fn report(
         group_by.iter().flat_map(|names| names.split(',')).map(dimension).collect();
     let group_by = group_by.map_err(|fault| ApiError::invalid("group_by", format!("`group_by`: {fault}")))?;
 
-    let report =
-        gateway.engine.usage(&caller, UsageQuery { from, to, kb, group_by: group_by.clone(), zone }).await?;
+    let report = admin.usage(&UsageQuery { from, to, kb, group_by: group_by.clone(), zone }).await?;
     Ok(match format {
         None | Some(ReportFormat::Json) => Varied::of(Json(report)),
         Some(ReportFormat::Csv) => {

@@ -11,9 +11,9 @@ const FORMAT: u32 = 1;
 pub enum RedisKey {
     Answer(ExactKey),
     /// Names the instance that is filling this question, under this version and revision.
-    Lease(ExactKey, Stamp),
+    FillLock(ExactKey, Stamp),
     /// How the fill with this token ended, for those who waited for it.
-    Landing(ExactKey, i64),
+    FillResult(ExactKey, i64),
     Profile(KbId, CustomerKey),
     /// The latest turns of a customer, or of one anonymous conversation.
     Turns(KbId, Digest),
@@ -25,7 +25,7 @@ impl RedisKey {
     /// Keys with one tag lie on one node of a Cluster.
     pub(super) fn tag(self) -> Digest {
         match self {
-            Self::Answer(key) | Self::Lease(key, _) | Self::Landing(key, _) => key.question.0,
+            Self::Answer(key) | Self::FillLock(key, _) | Self::FillResult(key, _) => key.question.0,
             Self::Profile(_, CustomerKey(tag)) | Self::Turns(_, tag) | Self::Count(tag, _) => tag,
         }
     }
@@ -36,10 +36,10 @@ impl fmt::Display for RedisKey {
         write!(f, "askonce:{FORMAT}:")?;
         match self {
             Self::Answer(key) => write!(f, "answer:{}:{}", key.kb, key.scope.0),
-            Self::Lease(key, at) => {
+            Self::FillLock(key, at) => {
                 write!(f, "lease:{}:{}:{}.{}", key.kb, key.scope.0, at.version, at.revision)
             }
-            Self::Landing(key, token) => write!(f, "landing:{}:{token}", key.kb),
+            Self::FillResult(key, token) => write!(f, "landing:{}:{token}", key.kb),
             Self::Profile(kb, _) => write!(f, "profile:{kb}"),
             Self::Turns(kb, _) => write!(f, "turns:{kb}"),
             Self::Count(_, minute) => write!(f, "count:{minute}"),

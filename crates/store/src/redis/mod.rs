@@ -31,7 +31,7 @@ const CLUSTER_REST: Duration = Duration::from_secs(2);
 const MOST_RESTING: usize = 4_096;
 const CLUSTER_FAILURES_IN_A_ROW: u32 = 16;
 
-const LEASE: &str =
+const LOCK: &str =
     "redis.call('SET', KEYS[1], ARGV[1], 'NX', 'PX', ARGV[2]) return redis.call('GET', KEYS[1])";
 const RENEW: &str =
     "return redis.call('GET', KEYS[1]) == ARGV[1] and redis.call('PEXPIRE', KEYS[1], ARGV[2]) or 0";
@@ -143,9 +143,9 @@ impl Redis {
         self.send(key, &command("DEL", key)).await
     }
 
-    /// Takes the lease unless it is held, and returns its holder's token either way.
-    pub async fn lease(&self, key: RedisKey, token: i64, lifetime: Duration) -> Option<i64> {
-        self.send(key, script(LEASE, key).arg(token).arg(millis(lifetime))).await
+    /// Takes the lock unless it is held, and returns its holder's token either way.
+    pub async fn lock(&self, key: RedisKey, token: i64, lifetime: Duration) -> Option<i64> {
+        self.send(key, script(LOCK, key).arg(token).arg(millis(lifetime))).await
     }
 
     /// Only while `token` holds it. No lifetime gives it up.

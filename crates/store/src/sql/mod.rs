@@ -11,8 +11,8 @@ use sqlx::{
 };
 use tokio::time::timeout;
 
-pub(crate) use self::values::{FromRow, Json, Row, Value};
-use crate::{Edit, Result, StoreError};
+pub(crate) use self::values::{FromRow, Json, NO_SCOPE, Row, Value, stored_scope};
+use crate::{KbTransaction, Result, StoreError};
 
 /// No statement may take longer. Questions wait far less, under a deadline of their own.
 pub(crate) const STATEMENT_DEADLINE: Duration = Duration::from_secs(60);
@@ -194,7 +194,7 @@ impl Link<'_> {
     }
 }
 
-impl Edit {
+impl KbTransaction {
     /// Allows time for work on so many rows that this edit has neither read nor written yet.
     pub async fn allow_for(&mut self, rows: usize) -> Result<()> {
         self.transaction.allow_for(rows).await

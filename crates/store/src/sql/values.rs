@@ -27,6 +27,20 @@ pub(crate) enum Value {
     Vector(Vector),
 }
 
+/// What FAQs and passages have, as they belong to no one scope.
+pub(crate) const NO_SCOPE: Option<Scope> = None;
+
+/// It is stored as zeros and not as NULL, so that it can be part of a key.
+pub(crate) fn stored_scope(scope: Option<Scope>) -> Digest {
+    scope.map_or_else(Digest::default, |scope| scope.0)
+}
+
+impl FromRow for Option<Scope> {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        Ok(Some(Scope(row.take()?)).filter(|scope| scope.0 != stored_scope(NO_SCOPE)))
+    }
+}
+
 /// A value kept as JSON in a text column.
 pub(crate) struct Json<T>(pub T);
 
@@ -52,6 +66,7 @@ parameters! {
     &Vector => |value| Self::Vector(value.clone()),
     &Question => |value| value.text().into(),
     Digest => |value| value.0.as_slice().into(),
+    Option<Scope> => |value| stored_scope(value).into(),
     Money => |value| value.nanos().into(),
     Option<Money> => |value| Self::Integer(value.map(Money::nanos)),
 }

@@ -19,7 +19,7 @@ pub(crate) use self::{in_process::InProcessIndex, pgvector::PgvectorIndex};
 use crate::{
     Database, Passage, Phrasing, Result,
     database::Backend,
-    sql::{FromRow, Link, row},
+    sql::{FromRow, Link, row, stored_scope},
 };
 
 /// From this many vectors on, a space gets an HNSW index. Below it, an exact scan is about as quick.
@@ -67,22 +67,32 @@ impl VectorTable {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Space {
     pub(crate) kb: KbId,
-    pub(crate) scope: Scope,
+    pub(crate) scope: Option<Scope>,
     pub(crate) embedder: i64,
     /// Stands for the three together in the `space` column.
     number: i64,
 }
 
 impl Space {
+    /// What was learned in one scope.
     pub fn of_phrasings(kb: KbId, scope: Scope, embedder: &EmbedderId) -> Self {
-        let embedder = embedder_number(embedder);
-        let mut digester = Digester::new("space");
-        digester.part(kb.0.to_le_bytes()).part(scope.0.0).part(embedder.to_le_bytes());
-        Self { kb, scope, embedder, number: digester.finish().short() & i64::MAX }
+        Self::new(kb, Some(scope), embedder)
+    }
+
+    /// The FAQs' own phrasings.
+    pub fn of_faqs(kb: KbId, embedder: &EmbedderId) -> Self {
+        Self::new(kb, None, embedder)
     }
 
     pub fn of_passages(kb: KbId, embedder: &EmbedderId) -> Self {
-        Self::of_phrasings(kb, Scope::CURATED, embedder)
+        Self::new(kb, None, embedder)
+    }
+
+    fn new(kb: KbId, scope: Option<Scope>, embedder: &EmbedderId) -> Self {
+        let embedder = embedder_number(embedder);
+        let mut digester = Digester::new("space");
+        digester.part(kb.0.to_le_bytes()).part(stored_scope(scope).0).part(embedder.to_le_bytes());
+        Self { kb, scope, embedder, number: digester.finish().short() & i64::MAX }
     }
 }
 

@@ -2,13 +2,15 @@
 
 use askonce_core::{
     ids::{EmbedderId, KbId},
-    scope::Scope,
     time::Moment,
     vector::Vector,
 };
 
 use super::{Space, VectorTable, embedder_number};
-use crate::{Database, Result, now, sql::sql};
+use crate::{
+    Database, Result, now,
+    sql::{NO_SCOPE, sql},
+};
 
 /// A phrasing or passage that lacks its vector.
 #[derive(Clone, Debug)]
@@ -48,10 +50,8 @@ impl Database {
             "SELECT id, COALESCE({scope}, $4), text FROM {} AND kb_id = $2 LIMIT $3",
             table.lacking_vector()
         );
-        let rows =
-            self.reader().all(sql!(select, embedder_number(embedder), kb, limit, Scope::CURATED)).await?;
-        let unembedded =
-            |(id, scope, text)| Unembedded { id, space: Space::of_phrasings(kb, scope, embedder), text };
+        let rows = self.reader().all(sql!(select, embedder_number(embedder), kb, limit, NO_SCOPE)).await?;
+        let unembedded = |(id, scope, text)| Unembedded { id, space: Space::new(kb, scope, embedder), text };
         Ok(rows.into_iter().map(unembedded).collect())
     }
 

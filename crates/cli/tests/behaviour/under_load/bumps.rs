@@ -27,7 +27,7 @@ async fn no_instance_serves_what_a_bump_voided(mut site: Site) {
 
     let (is_cut_off, marked, answered) = (Cell::new(false), Cell::new(0), Cell::new(0));
     let ask = async |n: usize| {
-        let request = gateways[n % 3].through(Door::BOTH[n / 3 % 2], &numbered(n / 6 % 10));
+        let request = gateways[n % 3].through(Endpoint::BOTH[n / 3 % 2], &numbered(n / 6 % 10));
         let (reply, is_voided) = policy.send(request).await;
         reply.check(!is_voided || reply.is_stale(), "no voided answer");
         answered.set(answered.get() + 1);

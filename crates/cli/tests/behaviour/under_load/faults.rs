@@ -43,19 +43,19 @@ impl<'a> Fleet<'a> {
     }
 
     async fn ask(&self, n: usize) {
-        let (gateway, door) = (&self.gateways[n % 2], Door::BOTH[n / 2 % 2]);
+        let (gateway, endpoint) = (&self.gateways[n % 2], Endpoint::BOTH[n / 2 % 2]);
         if n % 7 == 6 {
-            gateway.through(door, RESET.first).await.ok().says(PASSWORD);
+            gateway.through(endpoint, RESET.first).await.ok().says(PASSWORD);
         }
         // Some are new, so that the database is needed at every moment.
         let number = if n % 13 == 12 { self.fresh.replace(self.fresh.get() + 1) } else { n / 4 % QUESTIONS };
-        let (reply, is_voided) = self.policy.send(gateway.through(door, &numbered(number))).await;
+        let (reply, is_voided) = self.policy.send(gateway.through(endpoint, &numbered(number))).await;
         reply.check(!is_voided, "no voided answer");
         self.slowest.set(self.slowest.get().max(reply.took));
         self.answered.set(self.answered.get() + 1);
     }
 
-    /// Enough for each question to be asked through each door of each instance.
+    /// Enough for each question to be asked through each endpoint of each instance.
     async fn answers_a_round(&self) {
         until_more(4 * QUESTIONS, "are answered", || self.answered.get()).await;
     }

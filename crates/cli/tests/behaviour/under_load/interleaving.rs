@@ -68,14 +68,14 @@ async fn nothing_voided_is_served_and_nothing_crosses_a_scope(site: Site) {
     let ask = async |n: usize| {
         let mut random = StdRng::seed_from_u64(n as u64);
         let mut pick = |count: usize| random.random_range(0..count);
-        let (gateway, kb, door, scope, topic) =
-            (&gateways[pick(gateways.len())], pick(2), Door::BOTH[pick(2)], pick(2), pick(4));
+        let (gateway, kb, endpoint, scope, topic) =
+            (&gateways[pick(gateways.len())], pick(2), Endpoint::BOTH[pick(2)], pick(2), pick(4));
         let wordings = TOPICS.get(topic).unwrap_or(&RESET);
         let wording = pick(3);
         let question = [wordings.first, wordings.second, wordings.third][wording];
-        let request = match door {
-            Door::Ask => gateway.ask(question).with("context", json!({"channel": scope})),
-            Door::Chat => {
+        let request = match endpoint {
+            Endpoint::Ask => gateway.ask(question).with("context", json!({"channel": scope})),
+            Endpoint::Chat => {
                 gateway.chat("").with("messages", json!([system(&format!("Shop {scope}.")), user(question)]))
             }
         };
@@ -90,8 +90,8 @@ async fn nothing_voided_is_served_and_nothing_crosses_a_scope(site: Site) {
             reply.check(topic == 3 && text.contains(KBS[kb]), "its own FAQ");
             stands &= rule >= promised.faq;
         } else if let Some(call) = number_after(&text, "call ") {
-            let owner = *owners.borrow_mut().entry(call).or_insert((kb, door, scope, topic));
-            reply.check(owner == (kb, door, scope, topic), &format!("no answer of {owner:?}"));
+            let owner = *owners.borrow_mut().entry(call).or_insert((kb, endpoint, scope, topic));
+            reply.check(owner == (kb, endpoint, scope, topic), &format!("no answer of {owner:?}"));
             stands &= promised.void_up_to.get(topic).is_none_or(|void| call > *void);
         }
         reply.check(stands || reply.is_stale(), "no voided answer");

@@ -54,7 +54,7 @@ async fn the_ledger_equals_the_providers_count(mut site: Site) {
     let ask = async |n: usize| {
         sent.set(n);
         let request =
-            gateways[if killed.get() { 0 } else { n % 2 }].through(Door::BOTH[n / 2 % 2], &question(n));
+            gateways[if killed.get() { 0 } else { n % 2 }].through(Endpoint::BOTH[n / 2 % 2], &question(n));
         if n.is_multiple_of(11) {
             drop(request.streamed().try_open().await);
         } else if let Some(reply) = request.with("stream", n % 5 < 2).attempt().await {

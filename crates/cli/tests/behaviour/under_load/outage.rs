@@ -40,7 +40,7 @@ async fn outage(mut site: Site, fault: Behaviour) {
     stock_gift_boxes(&gateway).await;
 
     let (answered, degraded) = (Cell::new(0), RefCell::new(vec![]));
-    let asking = |n: usize| gateway.through(Door::BOTH[n % 2], &numbered(n)).with("stream", n % 4 < 2);
+    let asking = |n: usize| gateway.through(Endpoint::BOTH[n % 2], &numbered(n)).with("stream", n % 4 < 2);
     let ask = async |n: usize| {
         let reply = asking(n).await;
         let model = if reply.is_degraded() { "small" } else { "large" };

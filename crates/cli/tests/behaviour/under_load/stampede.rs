@@ -12,8 +12,8 @@ scenarios!(a_crowd_makes_one_call, a_hot_answer_is_refreshed_once, a_topic_is_co
 const CROWD: usize = 1_000;
 
 /// Each gateway's share of a crowd, half of it streaming.
-async fn crowd(gateways: &[Gateway], door: Door, question: &str, size: usize) -> Vec<Reply> {
-    let ask = |n: usize| gateways[n % gateways.len()].through(door, question).with("stream", n % 4 < 2);
+async fn crowd(gateways: &[Gateway], endpoint: Endpoint, question: &str, size: usize) -> Vec<Reply> {
+    let ask = |n: usize| gateways[n % gateways.len()].through(endpoint, question).with("stream", n % 4 < 2);
     join_all((0..size).map(|n| ask(n).into_future())).await
 }
 
@@ -37,14 +37,16 @@ async fn release_to(waiters: usize, gateways: &[Gateway], gate: &Gate) {
 async fn a_crowd_makes_one_call(site: Site) {
     let gateways = site.start_up_to(3).await;
     gateways[0].put_document("default", "brewing", "Brewing", BREWING).await;
-    for (door, question, hangs_up) in [(Door::Ask, STEEP.first, false), (Door::Chat, WRAP.first, true)] {
+    for (endpoint, question, hangs_up) in
+        [(Endpoint::Ask, STEEP.first, false), (Endpoint::Chat, WRAP.first, true)]
+    {
         let (gate, before) = (Gate::new(), site.provider.call_count());
         site.provider.push(Behaviour::text("Two minutes will do.").held_after(1, &gate));
         if hangs_up {
-            gateways[0].through(door, question).streamed().open().await.read_until("Two").await;
+            gateways[0].through(endpoint, question).streamed().open().await.read_until("Two").await;
         }
         let release = release_to(if hangs_up { CROWD } else { CROWD - 1 }, &gateways, &gate);
-        let (replies, ()) = join(crowd(&gateways, door, question, CROWD), release).await;
+        let (replies, ()) = join(crowd(&gateways, endpoint, question, CROWD), release).await;
         replies.iter().for_each(|reply| _ = reply.ok().says("Two minutes will do."));
         let (calls, joined) =
             (site.provider.call_count() - before, replies.iter().filter(|it| it.tier() == "coalesced"));
@@ -67,7 +69,7 @@ async fn a_killed_leader_is_replaced(site: Site) {
             until_waiting(&gateways[1..], CROWD).await;
             gateways[0].process.kill();
         };
-        join(crowd(&gateways[1..], Door::Chat, STEEP.first, CROWD), kill).await.0
+        join(crowd(&gateways[1..], Endpoint::Chat, STEEP.first, CROWD), kill).await.0
     };
     let (first, replies) = join(gateways[0].chat(STEEP.first).attempt(), others).await;
     assert!(first.is_none());
@@ -127,12 +129,13 @@ async fn a_topic_is_coalesced_and_not_stored(site: Site) {
     gateways[0].put_kb("default", json!({"topics": topics})).await;
     site.provider.push(Behaviour::text("Four tins left.").held(&gate));
     let (replies, ()) =
-        join(crowd(&gateways, Door::Chat, "Is oolong in stock?", 20), release_to(19, &gateways, &gate)).await;
+        join(crowd(&gateways, Endpoint::Chat, "Is oolong in stock?", 20), release_to(19, &gateways, &gate))
+            .await;
     replies.iter().for_each(|reply| _ = reply.ok().says("Four tins left."));
     assert_ne!(gateways[0].chat("Is oolong in stock?").await.miss().text(), "Four tins left.");
 
     let before = site.provider.call_count();
-    crowd(&gateways, Door::Chat, "余额还有多少", 20).await;
+    crowd(&gateways, Endpoint::Chat, "余额还有多少", 20).await;
     assert_eq!(site.provider.call_count() - before, 20);
 }
 

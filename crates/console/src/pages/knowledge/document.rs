@@ -1,7 +1,7 @@
 //! Writing, changing and deleting one document.
 
 use askonce_core::{access::Permission, knowledge::Document, names::DocumentId};
-use askonce_engine::Error;
+use askonce_engine::{Error, KbHandle, may};
 use axum::response::Response;
 use maud::html;
 
@@ -11,31 +11,32 @@ use crate::{
     pages::paths,
     posted::Posted,
     view::{Action, Form, Notice, Screen, Section},
-    visit::Visit,
+    visit::{Kb, Visit},
 };
 
-pub async fn show(visit: Visit) -> Result {
+pub async fn show(Kb(kb): Kb<may::ReadContent>, visit: Visit) -> Result {
     let id: Option<DocumentId> = visit.query.optional("id")?;
-    visit.require(if id.is_some() { Permission::ReadContent } else { Permission::EditContent })?;
+    if id.is_none() {
+        visit.handle::<may::EditContent>(&visit.kb)?;
+    }
     let mut values = Fields::default();
     if let Some(id) = &id {
-        let Document { title, text } = visit.engine.document(&visit.kb, id).await?;
+        let Document { title, text } = kb.document(id).await?;
         values = values.with("title", title).with("text", text);
     }
     Ok(page(&visit, id.as_ref(), &values, None))
 }
 
-pub async fn save(Posted(visit, fields): Posted) -> Result {
-    visit.require(Permission::EditContent)?;
+pub async fn save(Kb(kb): Kb<may::EditContent>, Posted(visit, fields): Posted) -> Result {
     let id: Option<DocumentId> = visit.query.optional("id")?;
     let saved = async {
         let id = match id.clone() {
             Some(id) => id,
-            None => unused_id(&visit, &fields).await?,
+            None => unused_id(&kb, &visit, &fields).await?,
         };
         let document =
             Document { title: fields.text("title").trim().into(), text: fields.text("text").into() };
-        Ok(visit.engine.put_document(visit.caller.actor(), &visit.kb, &id, document).await?)
+        Ok(kb.put_document(&id, document).await?)
     };
     Ok(match saved.await {
         Ok(_) => visit.link(paths::DOCUMENTS).after(Notice::Saved),
@@ -44,9 +45,9 @@ pub async fn save(Posted(visit, fields): Posted) -> Result {
 }
 
 /// A new document is named by its title, and must not overwrite another.
-async fn unused_id(visit: &Visit, fields: &Fields) -> Result<DocumentId> {
+async fn unused_id(kb: &KbHandle<may::EditContent>, visit: &Visit, fields: &Fields) -> Result<DocumentId> {
     let id = fields.text("title").trim().parse().map_err(|fault| Problem::input("title", fault))?;
-    match visit.engine.document(&visit.kb, &id).await {
+    match kb.document(&id).await {
         Ok(_) => Err(Problem::input(
             "title",
             visit.t("A document of this name exists already.", "已存在同名文档。"),
@@ -56,9 +57,8 @@ async fn unused_id(visit: &Visit, fields: &Fields) -> Result<DocumentId> {
     }
 }
 
-pub async fn delete(Posted(visit, fields): Posted) -> Result {
-    visit.require(Permission::EditContent)?;
-    visit.engine.delete_document(visit.caller.actor(), &visit.kb, &fields.required("id")?).await?;
+pub async fn delete(Kb(kb): Kb<may::EditContent>, Posted(visit, fields): Posted) -> Result {
+    kb.delete_document(&fields.required("id")?).await?;
     Ok(visit.link(paths::DOCUMENTS).after(Notice::Deleted))
 }
 

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use askonce_core::{access::Permission, knowledge::Document, names::DocumentId};
-use askonce_engine::{Engine, Error, Treatment};
+use askonce_core::{knowledge::Document, names::DocumentId};
+use askonce_engine::{Error, KbHandle, Treatment, may};
 use askonce_files::{Encoding, is_document, limits};
 use axum::response::Response;
 use maud::{Markup, html};
@@ -15,16 +15,14 @@ use crate::{
     pages::paths,
     posted::{File, Upload},
     view::{Form, Icon, Screen, Section, Tone, badge, excerpt},
-    visit::Visit,
+    visit::{Kb, Visit},
 };
 
-pub async fn show(visit: Visit) -> Result {
-    visit.require(Permission::EditContent)?;
+pub async fn show(_: Kb<may::EditContent>, visit: Visit) -> Result {
     Ok(page(&visit, &Fields::default(), html! {}))
 }
 
-pub async fn submit(Upload { visit, fields, files }: Upload) -> Result {
-    visit.require(Permission::EditContent)?;
+pub async fn submit(Kb(kb): Kb<may::EditContent>, Upload { visit, fields, files }: Upload) -> Result {
     let (files, left_out): (Vec<_>, Vec<_>) = files.into_iter().partition(is_wanted);
     if files.is_empty() {
         let advice =
@@ -32,10 +30,10 @@ pub async fn submit(Upload { visit, fields, files }: Upload) -> Result {
         return Err(Problem::input("files", advice));
     }
     let encoding = fields.optional::<Encoding>("encoding")?.map(|it| it.to_string());
-    let documents = read_all(&visit.engine, files, encoding.as_deref()).await?;
+    let documents = read_all(&kb, files, encoding.as_deref()).await?;
     let (mut rows, mut changes) = (vec![], 0);
     for (id, document) in documents {
-        let treatment = match visit.engine.document(&visit.kb, &id).await {
+        let treatment = match kb.document(&id).await {
             Ok(stored) => (stored != document).then_some(Treatment::Updated),
             Err(Error::NotFound(_)) => Some(Treatment::Added),
             Err(error) => return Err(error.into()),
@@ -43,7 +41,7 @@ pub async fn submit(Upload { visit, fields, files }: Upload) -> Result {
         changes += usize::from(treatment.is_some());
         rows.push(row(&visit, &id, &document, treatment.as_ref()));
         if treatment.is_some() && !import_form::is_preview(&fields) {
-            visit.engine.put_document(visit.caller.actor(), &visit.kb, &id, document).await?;
+            kb.put_document(&id, document).await?;
         }
     }
     let left_out: Vec<_> = left_out.into_iter().map(|file| file.name).collect();
@@ -65,7 +63,7 @@ fn is_wanted(file: &File) -> bool {
 
 /// Each is named by its path within the chosen folder, as `askonce import` names it.
 async fn read_all(
-    engine: &Engine,
+    kb: &KbHandle<may::EditContent>,
     files: Vec<File>,
     encoding: Option<&str>,
 ) -> Result<BTreeMap<DocumentId, Document>> {
@@ -76,7 +74,7 @@ async fn read_all(
         let id = path.rsplit_once('.').map_or(path, |(stem, _)| stem).parse().map_err(|it| refuse(&it))?;
         let file_name = path.rsplit('/').next().unwrap_or(path);
         let document =
-            engine.read_document(file_name, &content, encoding).await.map_err(|error| match error {
+            kb.read_document(file_name, &content, encoding).await.map_err(|error| match error {
                 Error::Invalid { message, .. } => refuse(&message),
                 other => other.into(),
             })?;

@@ -1,6 +1,7 @@
 //! The list of documents, and the export of one.
 
 use askonce_core::{access::Permission, names::DocumentId};
+use askonce_engine::may;
 use maud::html;
 
 use crate::{
@@ -11,13 +12,13 @@ use crate::{
         figures::{counted, moment},
         search_box,
     },
-    visit::Visit,
+    visit::{Kb, Visit},
 };
 
-pub async fn list(visit: Visit) -> Result {
-    let kb = visit.require(Permission::ReadContent)?;
+pub async fn list(Kb(kb): Kb<may::ReadContent>, visit: Visit) -> Result {
+    let summary = kb.summary()?;
     let t = |english, chinese| visit.t(english, chinese);
-    let (mut documents, mut paging) = (visit.engine.documents(&visit.kb).await?, Paging::of(&visit));
+    let (mut documents, mut paging) = (kb.documents().await?, Paging::of(&visit));
     documents.retain(|document| paging.finds([document.id.as_str(), &document.title]));
     let documents = paging.cut(documents);
     let actions = html! {
@@ -52,12 +53,11 @@ pub async fn list(visit: Visit) -> Result {
         }
         (paging.links())
     };
-    Ok(super::tabbed(&visit, &kb, paths::DOCUMENTS, actions, content))
+    Ok(super::tabbed(&visit, &summary, paths::DOCUMENTS, actions, content))
 }
 
-pub async fn export(visit: Visit) -> Result {
-    visit.require(Permission::ReadContent)?;
+pub async fn export(Kb(kb): Kb<may::ReadContent>, visit: Visit) -> Result {
     let id: DocumentId = visit.query.required("id")?;
-    let document = visit.engine.document(&visit.kb, &id).await?;
+    let document = kb.document(&id).await?;
     Ok(download(&format!("{id}.md"), "text/markdown; charset=utf-8", document.text.into()))
 }

@@ -1,6 +1,7 @@
 //! Writing, changing and deleting one FAQ.
 
 use askonce_core::{access::Permission, knowledge::Faq, names::FaqId};
+use askonce_engine::may;
 use axum::response::Response;
 use maud::html;
 
@@ -10,27 +11,28 @@ use crate::{
     pages::paths,
     posted::Posted,
     view::{Action, Form, Notice, Screen, Section},
-    visit::Visit,
+    visit::{Kb, Visit},
 };
 
-pub async fn show(visit: Visit) -> Result {
+pub async fn show(Kb(kb): Kb<may::ReadContent>, visit: Visit) -> Result {
     let id: Option<FaqId> = visit.query.optional("id")?;
-    visit.require(if id.is_some() { Permission::ReadContent } else { Permission::EditContent })?;
+    if id.is_none() {
+        visit.handle::<may::EditContent>(&visit.kb)?;
+    }
     let values = match &id {
-        Some(id) => to_fields(visit.engine.faq(&visit.kb, id).await?),
+        Some(id) => to_fields(kb.faq(id).await?),
         None => Fields::default(),
     };
     Ok(page(&visit, id.as_ref(), &values, None))
 }
 
-pub async fn save(Posted(visit, fields): Posted) -> Result {
-    visit.require(Permission::EditContent)?;
-    let (id, actor): (Option<FaqId>, _) = (visit.query.optional("id")?, visit.caller.actor());
+pub async fn save(Kb(kb): Kb<may::EditContent>, Posted(visit, fields): Posted) -> Result {
+    let id: Option<FaqId> = visit.query.optional("id")?;
     let saved = async {
         let faq = from_fields(&fields)?;
         Ok(match id.clone() {
-            Some(id) => visit.engine.put_faq(actor, &visit.kb, id, faq).await?,
-            None => visit.engine.create_faq(actor, &visit.kb, faq).await?,
+            Some(id) => kb.put_faq(id, faq).await?,
+            None => kb.create_faq(faq).await?,
         })
     };
     Ok(match saved.await {
@@ -39,9 +41,8 @@ pub async fn save(Posted(visit, fields): Posted) -> Result {
     })
 }
 
-pub async fn delete(Posted(visit, fields): Posted) -> Result {
-    visit.require(Permission::EditContent)?;
-    visit.engine.delete_faq(visit.caller.actor(), &visit.kb, &fields.required("id")?).await?;
+pub async fn delete(Kb(kb): Kb<may::EditContent>, Posted(visit, fields): Posted) -> Result {
+    kb.delete_faq(&fields.required("id")?).await?;
     Ok(visit.link(paths::FAQS).after(Notice::Deleted))
 }
 

@@ -1,7 +1,6 @@
 //! Imports a file of FAQs.
 
-use askonce_core::access::Permission;
-use askonce_engine::{ImportOptions, ImportReport};
+use askonce_engine::{ImportOptions, ImportReport, may};
 use axum::{
     Json,
     response::{IntoResponse, Response},
@@ -19,16 +18,14 @@ use crate::{
         figures::{count, counted},
         stat,
     },
-    visit::Visit,
+    visit::{Kb, Visit},
 };
 
-pub async fn show(visit: Visit) -> Result {
-    visit.require(Permission::EditContent)?;
+pub async fn show(_: Kb<may::EditContent>, visit: Visit) -> Result {
     Ok(page(&visit, &Fields::default(), html! {}))
 }
 
-pub async fn submit(Upload { visit, fields, mut files }: Upload) -> Result {
-    visit.require(Permission::EditContent)?;
+pub async fn submit(Kb(kb): Kb<may::EditContent>, Upload { visit, fields, mut files }: Upload) -> Result {
     let file =
         files.pop().ok_or_else(|| Problem::input("file", visit.t("Choose a file.", "请选择文件。")))?;
     let options = ImportOptions {
@@ -37,12 +34,12 @@ pub async fn submit(Upload { visit, fields, mut files }: Upload) -> Result {
         encoding: fields.filled("encoding").map(str::to_owned),
         keep_first: fields.has("keep_first"),
     };
-    let report = visit.engine.import_faqs(visit.caller.actor(), &visit.kb, file.content, options).await?;
+    let report = kb.import_faqs(file.content, options).await?;
     Ok(page(&visit, &fields, outcome(&visit, &fields, &report)))
 }
 
-pub async fn progress(visit: Visit) -> Result {
-    Ok(Json(visit.require(Permission::EditContent)?.importing).into_response())
+pub async fn progress(Kb(kb): Kb<may::EditContent>) -> Result {
+    Ok(Json(kb.summary()?.importing).into_response())
 }
 
 fn page(visit: &Visit, values: &Fields, outcome: Markup) -> Response {

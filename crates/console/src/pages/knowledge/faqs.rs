@@ -1,6 +1,7 @@
 //! The list of FAQs, and its export.
 
 use askonce_core::{access::Permission, conditions::LocalTime, knowledge::Faq, question::Question};
+use askonce_engine::may;
 use askonce_files::Format;
 use maud::{Markup, html};
 
@@ -8,13 +9,13 @@ use crate::{
     Result,
     pages::paths,
     view::{Icon, Paging, Tone, badge, download, excerpt, figures::counted, search_box},
-    visit::Visit,
+    visit::{Kb, Visit},
 };
 
-pub async fn list(visit: Visit) -> Result {
-    let kb = visit.require(Permission::ReadContent)?;
+pub async fn list(Kb(kb): Kb<may::ReadContent>, visit: Visit) -> Result {
+    let summary = kb.summary()?;
     let t = |english, chinese| visit.t(english, chinese);
-    let (mut faqs, mut paging) = (visit.engine.faqs(&visit.kb).await?, Paging::of(&visit));
+    let (mut faqs, mut paging) = (kb.faqs().await?, Paging::of(&visit));
     faqs.retain(|faq| {
         let id = faq.id.as_ref().map(|id| id.as_str());
         paging.finds(faq.questions.iter().map(Question::text).chain([faq.answer.as_str()]).chain(id))
@@ -44,7 +45,7 @@ pub async fn list(visit: Visit) -> Result {
         }
         (paging.links())
     };
-    Ok(super::tabbed(&visit, &kb, paths::FAQS, actions, content))
+    Ok(super::tabbed(&visit, &summary, paths::FAQS, actions, content))
 }
 
 fn row(visit: &Visit, faq: &Faq) -> Markup {
@@ -69,9 +70,8 @@ fn row(visit: &Visit, faq: &Faq) -> Markup {
     }
 }
 
-pub async fn export(visit: Visit) -> Result {
-    visit.require(Permission::ReadContent)?;
+pub async fn export(Kb(kb): Kb<may::ReadContent>, visit: Visit) -> Result {
     let format: Format = visit.query.required("format")?;
-    let file = visit.engine.export_faqs(&visit.kb, format).await?;
+    let file = kb.export_faqs(format).await?;
     Ok(download(&format!("{}-faqs.{}", visit.kb, format.extension()), format.media_type(), file))
 }

@@ -1,7 +1,7 @@
 //! Who changed what, the bump of the version, and the way back to an earlier revision.
 
 use askonce_core::{access::Permission, fence::Change};
-use askonce_engine::HistoryEntry;
+use askonce_engine::{HistoryEntry, may};
 use maud::{Markup, html};
 
 use crate::{
@@ -9,14 +9,14 @@ use crate::{
     pages::paths,
     posted::Posted,
     view::{Action, Icon, Notice, Paging, figures::moment},
-    visit::Visit,
+    visit::{Kb, Visit},
 };
 
-pub async fn list(visit: Visit) -> Result {
-    let kb = visit.require(Permission::ReadContent)?;
+pub async fn list(Kb(kb): Kb<may::ReadContent>, visit: Visit) -> Result {
+    let summary = kb.summary()?;
     let t = |english, chinese| visit.t(english, chinese);
     let mut paging = Paging::of(&visit);
-    let entries = visit.engine.history(&visit.kb, paging.request()).await?;
+    let entries = kb.history(paging.request()).await?;
     let entries = paging.shown(entries);
     let bump = html! {
         @if visit.may(Permission::EditContent) {
@@ -35,18 +35,16 @@ pub async fn list(visit: Visit) -> Result {
         }
         (paging.links())
     };
-    Ok(super::tabbed(&visit, &kb, paths::HISTORY, bump, content))
+    Ok(super::tabbed(&visit, &summary, paths::HISTORY, bump, content))
 }
 
-pub async fn bump(Posted(visit, _): Posted) -> Result {
-    visit.require(Permission::EditContent)?;
-    visit.engine.bump(visit.caller.actor(), &visit.kb).await?;
+pub async fn bump(Kb(kb): Kb<may::EditContent>, Posted(visit, _): Posted) -> Result {
+    kb.bump().await?;
     Ok(visit.link(paths::HISTORY).after(Notice::Bumped))
 }
 
-pub async fn restore(Posted(visit, fields): Posted) -> Result {
-    visit.require(Permission::EditContent)?;
-    visit.engine.restore(visit.caller.actor(), &visit.kb, fields.required("revision")?).await?;
+pub async fn restore(Kb(kb): Kb<may::EditContent>, Posted(visit, fields): Posted) -> Result {
+    kb.restore(fields.required("revision")?).await?;
     Ok(visit.link(paths::HISTORY).after(Notice::Restored))
 }
 

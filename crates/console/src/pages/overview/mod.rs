@@ -7,7 +7,7 @@ mod period;
 mod traffic;
 
 use askonce_core::{access::Permission, outcome::Tier};
-use askonce_engine::{Dimension, UsageQuery, UsageReport};
+use askonce_engine::{Dimension, UsageQuery, UsageReport, may};
 use axum::response::IntoResponse;
 use maud::{Markup, html};
 
@@ -21,26 +21,28 @@ use crate::{
         figures::{NONE, count, counted, duration, money, percent},
         stat,
     },
-    visit::Visit,
+    visit::{Kb, Visit},
 };
 
-pub async fn show(visit: Visit) -> Result {
+pub async fn show(Kb(kb): Kb<may::ReadContent>, visit: Visit) -> Result {
     if !visit.may(Permission::ReadReports) {
         return Ok(visit.link(paths::FAQS).into_response());
     }
-    visit.require(Permission::ReadReports)?;
     let period = Period::from_word(visit.query.text("period"));
-    let steps = period.steps(&jiff::Timestamp::now().to_zoned_datetime(visit.engine.zone().clone()));
+    let steps = period.steps(&jiff::Timestamp::now().to_zoned_datetime(visit.engine.admin().zone().clone()));
     let query = UsageQuery {
         from: steps.first().map(|step| step.start),
         to: None,
         kb: Some(visit.kb.clone()),
         group_by: vec![period.dimension(), Dimension::Tier, Dimension::Purpose],
-        zone: visit.engine.zone().clone(),
+        zone: visit.engine.admin().zone().clone(),
     };
-    let report = visit.engine.usage(&visit.caller, query).await?;
-    let matching = visit.engine.matching_report(&visit.caller, &visit.kb).await?;
-    let states = if visit.may(Permission::Monitor) { Some(visit.engine.states().await) } else { None };
+    let report = visit.global::<may::ReadReports>()?.usage(&query).await?;
+    let matching = kb.matching_report().await?;
+    let states = match visit.global::<may::Monitor>() {
+        Ok(admin) => Some(admin.states().await),
+        Err(_) => None,
+    };
     let total = Traffic::of(&report.rows);
 
     let periods = html! {

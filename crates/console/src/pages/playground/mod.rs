@@ -5,7 +5,7 @@ mod reasons;
 mod reply;
 
 use askonce_core::{access::Permission, cache_control::CacheControl, question::Question};
-use askonce_engine::{AskRequest, Envelope, ExplainRequest, JsonObject};
+use askonce_engine::{AskRequest, ExplainRequest, JsonObject, Metadata, may};
 use maud::html;
 
 use super::paths;
@@ -14,14 +14,13 @@ use crate::{
     fields::Fields,
     posted::Posted,
     view::{Form, Icon, Notice, Screen, Section, empty},
-    visit::Visit,
+    visit::{Kb, Visit},
 };
 
 /// In characters, of a question and of its context, as on `/v1/ask`.
 const LONGEST: usize = 16_000;
 
-pub async fn show(visit: Visit) -> Result {
-    visit.require(Permission::ReadContent)?;
+pub async fn show(_: Kb<may::ReadContent>, visit: Visit) -> Result {
     let t = |english, chinese| visit.t(english, chinese);
     let (form, may_ask) = (Form::new(&visit, &visit.query, None), visit.may(Permission::Ask));
     let lead = if may_ask {
@@ -67,21 +66,20 @@ pub async fn show(visit: Visit) -> Result {
     }))
 }
 
-pub async fn ask(Posted(visit, fields): Posted) -> Result {
-    visit.require(Permission::ReadContent)?;
-    visit.engine.count_request(&visit.caller)?;
+pub async fn ask(Kb(kb): Kb<may::ReadContent>, Posted(visit, fields): Posted) -> Result {
+    visit.engine.access().count_request(&visit.caller)?;
     let (question, context) = read(&fields)?;
     // First, because asking changes what the cache holds.
     let explain = ExplainRequest { question: Some(question.clone()), context: context.clone(), chat: None };
-    let foreseen = visit.engine.explain(&visit.kb, explain).await;
+    let foreseen = kb.explain(explain).await;
     if !visit.may(Permission::Ask) {
         return Ok(reply::foreseen(&visit, &foreseen?));
     }
     let control = CacheControl { no_cache: fields.has("no_cache"), ..CacheControl::default() };
-    let envelope = Envelope { control, ..Envelope::new(visit.kb.clone(), visit.caller.clone()) };
+    let metadata = Metadata { control, ..Metadata::new(visit.kb.clone(), visit.caller.clone()) };
     let request =
-        AskRequest { envelope, question, context, customer: None, conversation: None, stream: true };
-    let response = visit.engine.ask(request).await?;
+        AskRequest { metadata, question, context, customer: None, conversation: None, stream: true };
+    let response = visit.engine.endpoints().ask(request).await?;
     Ok(reply::answered(visit, response, foreseen.ok()))
 }
 
@@ -100,9 +98,8 @@ fn read(fields: &Fields) -> Result<(Question, JsonObject)> {
     ))
 }
 
-pub async fn mark_wrong(Posted(visit, fields): Posted) -> Result {
-    visit.require(Permission::EditContent)?;
+pub async fn mark_wrong(_: Kb<may::EditContent>, Posted(visit, fields): Posted) -> Result {
     let feedback = serde_json::from_value(serde_json::json!({"id": fields.text("id"), "verdict": "wrong"}));
-    visit.engine.feedback(&visit.caller, feedback.map_err(|fault| Problem::input("id", fault))?).await?;
+    visit.global::<may::Ask>()?.feedback(feedback.map_err(|fault| Problem::input("id", fault))?).await?;
     Ok(visit.link(paths::PLAYGROUND).after(Notice::Barred))
 }

@@ -1,7 +1,7 @@
 //! Failed audits, and what customers and operators said of answers.
 
-use askonce_core::{access::Permission, knowledge::Faq, names::FaqId};
-use askonce_engine::{Error, Finding, FindingKind};
+use askonce_core::{knowledge::Faq, names::FaqId};
+use askonce_engine::{Error, Finding, FindingKind, KbHandle, may};
 use maud::{Markup, html};
 
 use super::make_faq;
@@ -12,16 +12,15 @@ use crate::{
         Icon, Paging, Tone, badge,
         figures::{counted, moment},
     },
-    visit::Visit,
+    visit::{Kb, Visit},
 };
 
-pub async fn list(visit: Visit) -> Result {
-    visit.require(Permission::ReadContent)?;
+pub async fn list(Kb(kb): Kb<may::ReadContent>, visit: Visit) -> Result {
     let mut paging = Paging::of(&visit);
-    let findings = paging.cut(visit.engine.findings(&visit.kb).await?);
-    let (faqs, mut cards) = (visit.engine.faqs(&visit.kb).await?, vec![]);
+    let findings = paging.cut(kb.findings().await?);
+    let (faqs, mut cards) = (kb.faqs().await?, vec![]);
     for finding in &findings {
-        cards.push(card(&visit, finding, next_step(&visit, finding, &faqs).await?));
+        cards.push(card(&visit, finding, next_step(&kb, &visit, finding, &faqs).await?));
     }
     let content = html! {
         @if cards.is_empty() {
@@ -39,7 +38,12 @@ pub async fn list(visit: Visit) -> Result {
 }
 
 /// A question that an FAQ has is mended there. A praised answer is kept, and a wrong one written anew.
-async fn next_step(visit: &Visit, finding: &Finding, faqs: &[Faq]) -> Result<Markup> {
+async fn next_step(
+    kb: &KbHandle<may::ReadContent>,
+    visit: &Visit,
+    finding: &Finding,
+    faqs: &[Faq],
+) -> Result<Markup> {
     let (seen, questions) = (&finding.observed, std::slice::from_ref(&finding.observed.question));
     let open = |id: &FaqId| html! { a.button href=(visit.link(paths::FAQ).with("id", id)) { (visit.t("Open its FAQ", "查看对应的 FAQ")) } };
     let own = faqs.iter().find(|faq| faq.questions.iter().any(|it| it.key() == seen.question.key()));
@@ -55,7 +59,7 @@ async fn next_step(visit: &Visit, finding: &Finding, faqs: &[Faq]) -> Result<Mar
             None,
         ));
     }
-    let promoted = match visit.engine.intent(&visit.kb, seen.intent).await {
+    let promoted = match kb.intent(seen.intent).await {
         Ok(detail) => match &detail.intent.faq_id {
             Some(id) => return Ok(open(id)),
             None => Some(seen.intent),

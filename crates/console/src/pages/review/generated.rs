@@ -1,7 +1,7 @@
 //! The model's answers that are served most.
 
 use askonce_core::access::Permission;
-use askonce_engine::{IntentSummary, Purge};
+use askonce_engine::{IntentSummary, Purge, may};
 use maud::{Markup, html};
 
 use super::make_faq;
@@ -10,13 +10,12 @@ use crate::{
     pages::paths,
     posted::Posted,
     view::{Action, Icon, Notice, Paging, Tone, badge, figures::counted},
-    visit::Visit,
+    visit::{Kb, Visit},
 };
 
-pub async fn list(visit: Visit) -> Result {
-    visit.require(Permission::ReadContent)?;
+pub async fn list(Kb(kb): Kb<may::ReadContent>, visit: Visit) -> Result {
     let mut paging = Paging::of(&visit);
-    let intents = visit.engine.intents(&visit.kb, false, paging.request()).await?;
+    let intents = kb.intents(false, paging.request()).await?;
     let intents = paging.shown(intents);
     let content = html! {
         @if intents.is_empty() {
@@ -30,10 +29,9 @@ pub async fn list(visit: Visit) -> Result {
     Ok(super::tabbed(&visit, paths::GENERATED, lead, content))
 }
 
-pub async fn void(Posted(visit, fields): Posted) -> Result {
-    visit.require(Permission::EditContent)?;
+pub async fn void(Kb(kb): Kb<may::EditContent>, Posted(visit, fields): Posted) -> Result {
     let purge = Purge { question: None, intent: Some(fields.required("id")?) };
-    visit.engine.purge(visit.caller.actor(), &visit.kb, purge).await?;
+    kb.purge(purge).await?;
     Ok(visit.link(paths::GENERATED).after(Notice::Voided))
 }
 

@@ -1,7 +1,7 @@
 //! One intent: its answer, and the phrasings that it was given or has learned.
 
 use askonce_core::{access::Permission, ids::IntentId};
-use askonce_engine::IntentDetail;
+use askonce_engine::{IntentDetail, may};
 use maud::html;
 
 use super::make_faq;
@@ -10,14 +10,12 @@ use crate::{
     pages::paths,
     posted::Posted,
     view::{Action, Notice, Screen, Section, Tone, Worded, badge},
-    visit::Visit,
+    visit::{Kb, Visit},
 };
 
-pub async fn show(visit: Visit) -> Result {
-    visit.require(Permission::ReadContent)?;
+pub async fn show(Kb(kb): Kb<may::ReadContent>, visit: Visit) -> Result {
     let t = |english, chinese| visit.t(english, chinese);
-    let IntentDetail { intent, phrasings } =
-        visit.engine.intent(&visit.kb, visit.query.required("id")?).await?;
+    let IntentDetail { intent, phrasings } = kb.intent(visit.query.required("id")?).await?;
     let lead = t("The phrasings that share one answer.", "共用同一个回答的所有问法。");
     Ok(Screen::new(&visit, Section::Review, lead).titled(intent.question.text()).show(html! {
         section.card.stack {
@@ -52,9 +50,8 @@ pub async fn show(visit: Visit) -> Result {
     }))
 }
 
-pub async fn unlearn(Posted(visit, fields): Posted) -> Result {
-    visit.require(Permission::EditContent)?;
+pub async fn unlearn(Kb(kb): Kb<may::EditContent>, Posted(visit, fields): Posted) -> Result {
     let id: IntentId = fields.required("id")?;
-    visit.engine.remove_phrasing(visit.caller.actor(), &visit.kb, id, fields.required("phrasing")?).await?;
+    kb.remove_phrasing(id, fields.required("phrasing")?).await?;
     Ok(visit.link(paths::INTENT).with("id", id).after(Notice::Deleted))
 }

@@ -3,7 +3,7 @@
 use askonce_core::{
     access::Permission, conditions::OnlyFor, ids::IntentId, knowledge::Faq, question::Question,
 };
-use askonce_engine::Promotion;
+use askonce_engine::{KbHandle, Promotion, may};
 use maud::{Markup, html};
 
 use crate::{
@@ -13,7 +13,7 @@ use crate::{
     pages::paths,
     posted::Posted,
     view::{Form, Notice, Screen, Section},
-    visit::Visit,
+    visit::{Kb, Visit},
 };
 
 /// `promoted` is a generated intent that becomes the FAQ, and so keeps what it has learned. `only_for` is
@@ -62,9 +62,8 @@ fn form(visit: &Visit, values: &Fields, problem: Option<&Problem>) -> Markup {
     }
 }
 
-pub async fn save(Posted(visit, fields): Posted) -> Result {
-    visit.require(Permission::EditContent)?;
-    Ok(match make(&visit, &fields).await {
+pub async fn save(Kb(kb): Kb<may::EditContent>, Posted(visit, fields): Posted) -> Result {
+    Ok(match make(&kb, &visit, &fields).await {
         Ok(_) => Link::within_console(fields.text("back")).after(Notice::FaqSaved),
         Err(problem) => Screen::new(&visit, Section::Review, "")
             .titled(visit.t("Make an FAQ", "转为 FAQ"))
@@ -73,9 +72,8 @@ pub async fn save(Posted(visit, fields): Posted) -> Result {
     })
 }
 
-async fn make(visit: &Visit, fields: &Fields) -> Result<Faq> {
-    let (actor, questions, answer) =
-        (visit.caller.actor(), fields.questions()?, fields.text("answer").to_owned());
+async fn make(kb: &KbHandle<may::EditContent>, visit: &Visit, fields: &Fields) -> Result<Faq> {
+    let (questions, answer) = (fields.questions()?, fields.text("answer").to_owned());
     let only_for =
         if fields.has("for_everyone") { Some(OnlyFor::default()) } else { fields.optional("only_for")? };
     if only_for.is_none() && fields.has("limited") {
@@ -91,11 +89,11 @@ async fn make(visit: &Visit, fields: &Fields) -> Result<Faq> {
                 only_for,
                 ..Promotion::default()
             };
-            visit.engine.promote(actor, &visit.kb, intent, promotion).await?
+            kb.promote(intent, promotion).await?
         }
         None => {
             let faq = Faq { only_for: only_for.unwrap_or_default(), ..Faq::new(questions, answer) };
-            visit.engine.create_faq(actor, &visit.kb, faq).await?
+            kb.create_faq(faq).await?
         }
     })
 }

@@ -1,7 +1,7 @@
 //! Groups of questions that the knowledge base had no answer to.
 
 use askonce_core::access::Permission;
-use askonce_engine::UnansweredGroup;
+use askonce_engine::{UnansweredGroup, may};
 use maud::{Markup, html};
 
 use super::make_faq;
@@ -13,13 +13,12 @@ use crate::{
         Action, Icon, Notice, Paging, Tone, badge,
         figures::{counted, moment},
     },
-    visit::Visit,
+    visit::{Kb, Visit},
 };
 
-pub async fn list(visit: Visit) -> Result {
-    visit.require(Permission::ReadContent)?;
+pub async fn list(Kb(kb): Kb<may::ReadContent>, visit: Visit) -> Result {
     let mut paging = Paging::of(&visit);
-    let groups = visit.engine.unanswered(&visit.kb, paging.request()).await?;
+    let groups = kb.unanswered(paging.request()).await?;
     let groups = paging.shown(groups);
     let content = html! {
         @if groups.is_empty() {
@@ -36,9 +35,8 @@ pub async fn list(visit: Visit) -> Result {
     Ok(super::tabbed(&visit, paths::UNANSWERED, lead, content))
 }
 
-pub async fn dismiss(Posted(visit, fields): Posted) -> Result {
-    visit.require(Permission::EditContent)?;
-    visit.engine.dismiss_unanswered(&visit.kb, fields.required("id")?).await?;
+pub async fn dismiss(Kb(kb): Kb<may::EditContent>, Posted(visit, fields): Posted) -> Result {
+    kb.dismiss_unanswered(fields.required("id")?).await?;
     Ok(visit.link(paths::UNANSWERED).after(Notice::Dismissed))
 }
 

@@ -49,7 +49,7 @@ pub fn all(form: Form) -> Markup {
 
 fn answering(form: Form) -> Markup {
     let t = |english, chinese| form.visit.t(english, chinese);
-    let mut models = form.visit.engine.models();
+    let mut models = form.visit.engine.endpoints().models();
     // One that has left the config stays chosen, rather than being dropped unseen.
     models.extend(form.values.filled("model").map(str::to_owned).filter(|own| !models.contains(own)));
     let models = [("", t("Default", "默认"))].into_iter().chain(models.iter().map(|it| (&**it, &**it)));

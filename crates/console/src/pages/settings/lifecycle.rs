@@ -1,6 +1,7 @@
 //! Making and deleting a knowledge base.
 
-use askonce_core::{access::Permission, names::KbName};
+use askonce_core::names::KbName;
+use askonce_engine::may;
 use axum::response::Response;
 use maud::html;
 
@@ -11,23 +12,22 @@ use crate::{
     pages::paths,
     posted::Posted,
     view::{Form, Notice, Screen, Section},
-    visit::Visit,
+    visit::{Global, Kb, Visit},
 };
 
-pub async fn show_new(visit: Visit) -> Result {
-    visit.require(Permission::Administer)?;
+pub async fn show_new(_: Global<may::Administer>, visit: Visit) -> Result {
     Ok(page(&visit, &Fields::default(), None))
 }
 
-pub async fn create(Posted(visit, fields): Posted) -> Result {
-    visit.require(Permission::Administer)?;
+pub async fn create(_: Global<may::Administer>, Posted(visit, fields): Posted) -> Result {
     let created = async {
         let name: KbName = fields.required("name")?;
         // Saving it again would reset its settings.
-        if visit.engine.kb(&visit.caller, &name).is_ok() {
+        let new = visit.handle::<may::Configure>(&name)?;
+        if new.summary().is_ok() {
             return Err(Problem::input("name", visit.t("This name is taken.", "该名称已被使用。")));
         }
-        Ok(visit.engine.put_kb(&visit.caller, &name, Default::default()).await?)
+        Ok(new.put_settings(Default::default()).await?)
     };
     Ok(match created.await {
         Ok(kb) => Link::to(paths::FAQS).with("kb", kb.name).after(Notice::Created),
@@ -35,9 +35,8 @@ pub async fn create(Posted(visit, fields): Posted) -> Result {
     })
 }
 
-pub async fn delete(Posted(visit, _): Posted) -> Result {
-    visit.require(Permission::Configure)?;
-    visit.engine.delete_kb(&visit.kb).await?;
+pub async fn delete(Kb(kb): Kb<may::Configure>, _: Posted) -> Result {
+    kb.delete().await?;
     Ok(Link::to(HOME).after(Notice::Deleted))
 }
 

@@ -4,7 +4,8 @@ mod groups;
 pub mod lifecycle;
 mod values;
 
-use askonce_core::{access::Permission, names::KbName};
+use askonce_core::names::KbName;
+use askonce_engine::may;
 use axum::response::Response;
 use maud::html;
 
@@ -14,20 +15,19 @@ use crate::{
     fields::Fields,
     posted::Posted,
     view::{Action, Form, Notice, Screen, Section},
-    visit::Visit,
+    visit::{Kb, Visit},
 };
 
-pub async fn show(visit: Visit) -> Result {
-    let kb = visit.require(Permission::Configure)?;
-    Ok(page(&visit, &values::to_fields(kb.settings), None))
+pub async fn show(Kb(kb): Kb<may::Configure>, visit: Visit) -> Result {
+    let summary = kb.summary()?;
+    Ok(page(&visit, &values::to_fields(summary.settings), None))
 }
 
-pub async fn save(Posted(visit, fields): Posted) -> Result {
-    visit.require(Permission::Configure)?;
+pub async fn save(Kb(kb): Kb<may::Configure>, Posted(visit, fields): Posted) -> Result {
     let saved = async {
         let settings =
             serde_json::json!(values::from_fields(&fields)?).as_object().cloned().unwrap_or_default();
-        Ok(visit.engine.put_kb(&visit.caller, &visit.kb, settings).await?)
+        Ok(kb.put_settings(settings).await?)
     };
     Ok(match saved.await {
         Ok(_) => visit.link(paths::SETTINGS).after(Notice::Saved),

@@ -3,12 +3,12 @@
 
 mod canonical;
 mod eviction;
-mod hearing;
 mod inquiry;
+mod judge_prompt;
 mod revision;
 
 pub use canonical::takes_over;
 pub use eviction::{MAX_PHRASINGS, StoredPhrasing, least_useful_phrasing};
-pub use hearing::{Hearing, Precedent};
 pub use inquiry::{CANDIDATES, Candidate, Inquiry, Lesson, Opinion, Step};
+pub use judge_prompt::{JudgeCandidate, JudgePrompt};
 pub use revision::{AUDITS_AFTER_CHANGE, keeps_its_lessons};

@@ -1,0 +1,79 @@
+//! What operators do: knowledge, review, keys and reports. Each operation is a method of a [`handle`].
+//!
+//! It does not know whether the API or the console calls it. A write embeds first, then commits in one transaction.
+
+pub(crate) mod backlog;
+mod customers;
+pub(crate) mod documents;
+pub(crate) mod explain;
+mod faqs;
+pub(crate) mod feedback;
+mod gauges;
+pub(crate) mod handle;
+pub(crate) mod history;
+pub(crate) mod import;
+pub(crate) mod import_plan;
+pub(crate) mod import_slots;
+pub(crate) mod intents;
+pub(crate) mod kbs;
+pub(crate) mod keys;
+pub(crate) mod matching;
+pub(crate) mod page;
+mod passages;
+pub(crate) mod purge;
+pub(crate) mod states;
+#[cfg(test)]
+mod tests;
+pub(crate) mod unanswered;
+mod usage;
+
+use std::sync::Arc;
+
+use jiff::tz::TimeZone;
+
+use self::import_slots::ImportSlots;
+use crate::{
+    answers::Answers,
+    clock::Clock,
+    customers::Customers,
+    learner::Learner,
+    ledger::Ledger,
+    maintenance::Maintenance,
+    matcher::Matcher,
+    metrics::Metrics,
+    models::{Embeddings, Models},
+    origins::Origins,
+    pipeline::{Pipeline, warm_up::WarmUp},
+    query::recipe::Recipes,
+    secrets::SecretKey,
+    snapshots::Snapshots,
+    storage::Storage,
+};
+
+pub struct Admin {
+    pub(crate) storage: Arc<Storage>,
+    pub(crate) metrics: Arc<Metrics>,
+    pub(crate) ledger: Arc<Ledger>,
+    pub(crate) snapshots: Arc<Snapshots>,
+    pub(crate) models: Arc<Models>,
+    pub(crate) embeddings: Arc<Embeddings>,
+    pub(crate) recipes: Arc<Recipes>,
+    pub(crate) matcher: Arc<Matcher>,
+    pub(crate) origins: Arc<Origins>,
+    pub(crate) answers: Arc<Answers>,
+    pub(crate) learner: Arc<Learner>,
+    pub(crate) customers: Arc<Customers>,
+    pub(crate) pipeline: Arc<Pipeline>,
+    pub(crate) warm_up: Arc<WarmUp>,
+    pub(crate) maintenance: Arc<Maintenance>,
+    pub(crate) imports: ImportSlots,
+    pub(crate) signing: SecretKey,
+    pub(crate) clock: Clock,
+}
+
+impl Admin {
+    /// The gateway's time zone.
+    pub fn zone(&self) -> &TimeZone {
+        &self.ledger.zone
+    }
+}

@@ -1,0 +1,108 @@
+//! Wires the components, supervises their background tasks, starts and stops. It holds no rule.
+
+mod supervisor;
+pub(crate) mod wiring;
+
+use std::{sync::Arc, time::Duration};
+
+use askonce_store::Redis;
+use tokio::time::timeout;
+
+use self::{
+    supervisor::Supervisor,
+    wiring::{Components, StandIns},
+};
+use crate::{
+    access::{Access, Limits},
+    admin::Admin,
+    clock::Clock,
+    config::EngineConfig,
+    endpoints::Endpoints,
+    error::StartError,
+    learner::Learner,
+    ledger::{Ledger, Unsaved},
+    maintenance::Maintenance,
+    pipeline::warm_up::WarmUp,
+    snapshots::Snapshots,
+    storage::Storage,
+};
+
+/// A running gateway without its HTTP layer. Clones share it.
+#[derive(Clone)]
+pub struct Engine {
+    components: Arc<Components>,
+    supervisor: Arc<Supervisor>,
+}
+
+impl Engine {
+    pub async fn start(config: EngineConfig) -> Result<Self, StartError> {
+        let components = Arc::new(Components::wire(&config, StandIns::default(), Clock::System).await?);
+        let engine = Self { components, supervisor: Arc::default() };
+        let Admin { storage, ledger, snapshots, learner, warm_up, maintenance, .. } = &**engine.admin();
+        if storage.db.is_shared() {
+            engine.run("change_polls", snapshots, Snapshots::poll_for_changes);
+            engine.run("change_notices", snapshots, Snapshots::listen_for_changes);
+        }
+        if let Some(redis) = &storage.redis {
+            engine.run("redis", redis, |redis: Arc<Redis>| async move { redis.stay_connected().await });
+            engine.run("request_counts", &engine.access().limits, Limits::share_request_counts);
+        }
+        snapshots.all().iter().for_each(|kb| warm_up.request(kb.id));
+        engine.run("warm_up", warm_up, WarmUp::run);
+        engine.run("database_probe", storage, Storage::probe_while_open);
+        engine.run("ledger", ledger, Ledger::keep_writing);
+        engine.run("spool", ledger, Ledger::keep_syncing);
+        engine.run("vectors", maintenance, Maintenance::keep_vectors);
+        engine.run("indexes", maintenance, Maintenance::keep_indexes);
+        engine.run("eviction", maintenance, Maintenance::keep_within_caps);
+        for _ in 0..Learner::WORKERS {
+            engine.run("learning", learner, Learner::run);
+        }
+        Ok(engine)
+    }
+
+    /// Gives fills and waiting lessons up to `grace` to end, then writes the ledger and lets go of the database.
+    pub async fn shutdown(&self, grace: Duration) {
+        let Admin { storage, ledger, snapshots, learner, pipeline, .. } = &**self.admin();
+        pipeline.tasks.close();
+        if timeout(grace, pipeline.tasks.wait()).await.is_err() {
+            tracing::warn!(fills = pipeline.tasks.len(), "stopping with provider calls still open");
+        }
+        learner.work.queue.finish(grace.min(Duration::from_secs(3))).await;
+        self.supervisor.stop().await;
+        let _ = tokio::join!(ledger.finish(), timeout(Duration::from_secs(5), snapshots.leave_fleet()));
+        storage.db.close().await;
+    }
+
+    pub fn access(&self) -> &Access {
+        &self.components.access
+    }
+
+    pub fn endpoints(&self) -> &Arc<Endpoints> {
+        &self.components.endpoints
+    }
+
+    pub fn admin(&self) -> &Arc<Admin> {
+        &self.components.admin
+    }
+
+    /// The background tasks that have died and are not running steadily again. With any, it is not ready.
+    pub fn failing_tasks(&self) -> Vec<&'static str> {
+        self.supervisor.failing()
+    }
+
+    /// The calls that neither the database nor the disk has taken, and that would be lost with this process.
+    pub fn unsaved_calls(&self) -> Option<Unsaved> {
+        self.admin().ledger.unsaved()
+    }
+
+    fn run<T: Send + Sync + 'static, F: Future<Output = ()> + Send + 'static>(
+        &self,
+        name: &'static str,
+        component: &Arc<T>,
+        endless: fn(Arc<T>) -> F,
+    ) {
+        let component = Arc::clone(component);
+        self.supervisor.spawn(name, move || endless(Arc::clone(&component)));
+    }
+}

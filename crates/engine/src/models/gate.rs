@@ -1,0 +1,114 @@
+//! What a call must pass to reach one model or service: its breaker, then its concurrency limit.
+
+use std::{
+    num::NonZeroU16,
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+};
+
+use askonce_core::{
+    breaker::{Breaker, Health, Pass},
+    outcome::{BreakerState, Reason},
+};
+use parking_lot::Mutex;
+use tokio::{
+    sync::{Semaphore, SemaphorePermit},
+    time::timeout,
+};
+
+use crate::{clock::Clock, config::ProtectionConfig, snapshots::Forced};
+
+pub(crate) struct Gate {
+    breaker: Mutex<Breaker>,
+    slots: Semaphore,
+    size: usize,
+    waiting: AtomicUsize,
+    clock: Clock,
+}
+
+/// One call's place. Dropped unreported, it tells the breaker nothing.
+pub(crate) struct Ticket<'a> {
+    gate: &'a Gate,
+    pass: Option<Pass>,
+    slot: Option<SemaphorePermit<'a>>,
+    is_waiting: bool,
+}
+
+impl Gate {
+    pub fn new(size: NonZeroU16, clock: Clock) -> Self {
+        let size = size.get().into();
+        Self { breaker: Mutex::default(), slots: Semaphore::new(size), size, waiting: 0.into(), clock }
+    }
+
+    pub fn state(&self, forced: Option<Forced>) -> BreakerState {
+        match forced {
+            Some(Forced::Open) => BreakerState::Open,
+            Some(_) => BreakerState::Closed,
+            None => self.breaker.lock().state(),
+        }
+    }
+
+    pub fn in_flight(&self) -> usize {
+        self.size - self.slots.available_permits()
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.slots.available_permits() == 0
+    }
+
+    pub fn enter_at_once(&self, forced: Option<Forced>) -> Result<Ticket<'_>, Reason> {
+        let mut ticket = self.pass_breaker(forced)?;
+        ticket.slot = Some(self.slots.try_acquire().map_err(|_| Reason::Overloaded)?);
+        Ok(ticket)
+    }
+
+    pub async fn enter(
+        &self,
+        forced: Option<Forced>,
+        config: &ProtectionConfig,
+    ) -> Result<Ticket<'_>, Reason> {
+        let mut ticket = self.pass_breaker(forced)?;
+        ticket.slot = self.slots.try_acquire().ok();
+        if ticket.slot.is_none() {
+            ticket.is_waiting = true;
+            if self.waiting.fetch_add(1, Relaxed) >= config.queue.into() {
+                return Err(Reason::Overloaded);
+            }
+            let slot = timeout(config.queue_wait, self.slots.acquire()).await;
+            ticket.slot = Some(slot.ok().and_then(Result::ok).ok_or(Reason::Overloaded)?);
+            ticket.stop_waiting();
+        }
+        Ok(ticket)
+    }
+
+    fn pass_breaker(&self, forced: Option<Forced>) -> Result<Ticket<'_>, Reason> {
+        let pass = match forced {
+            Some(Forced::Open) => return Err(Reason::Forced),
+            Some(_) => None,
+            None => Some(self.breaker.lock().admit(self.clock.now()).ok_or(Reason::BreakerOpen)?),
+        };
+        Ok(Ticket { gate: self, pass, slot: None, is_waiting: false })
+    }
+}
+
+impl Ticket<'_> {
+    pub fn report(mut self, health: Health) {
+        self.tell(health);
+    }
+
+    fn tell(&mut self, health: Health) {
+        if let Some(pass) = self.pass.take() {
+            self.gate.breaker.lock().report(pass, health, self.gate.clock.now());
+        }
+    }
+
+    fn stop_waiting(&mut self) {
+        self.gate.waiting.fetch_sub(std::mem::take(&mut self.is_waiting).into(), Relaxed);
+    }
+}
+
+impl Drop for Ticket<'_> {
+    fn drop(&mut self) {
+        self.stop_waiting();
+        self.tell(Health::Unknown);
+    }
+}

@@ -1,0 +1,79 @@
+use std::{num::NonZeroU16, time::Duration};
+
+use askonce_core::outcome::{BreakerState, Purpose, Reason};
+use askonce_loadtest::{Behaviour, ScriptedProvider};
+use askonce_providers::ModelConfig;
+use serde_json::json;
+use tokio::time::{Instant, advance};
+
+use super::{Order, gate::Gate, two_messages};
+use crate::{
+    clock::Clock,
+    config::ProtectionConfig,
+    error::{Error, Result},
+    testing::{MINUTE, Rig, priced_model},
+};
+
+async fn two_models(provider: &ScriptedProvider) -> Rig {
+    Rig::configured(|config| {
+        let large =
+            ModelConfig { downgrade_to: Some("small".into()), ..priced_model("large", provider.base_url()) };
+        config.models = vec![large, priced_model("small", provider.base_url())];
+        config.protection.retries = 0;
+    })
+    .await
+}
+
+/// The model that answered, and why not the large one.
+async fn generate(rig: &Rig) -> Result<(String, Option<Reason>)> {
+    let (models, payer) = (&rig.parts.models, rig.query("Hi").payer());
+    let order = Order { payer: &payer, purpose: Purpose::Answer, may_downgrade: true };
+    let called = models
+        .generate(models.catalog.get("large").unwrap(), &two_messages("", &json!({})), order, None)
+        .await?;
+    Ok((called.model, called.downgrade))
+}
+
+#[tokio::test]
+async fn a_failing_model_is_passed_by_until_its_pause_is_over_and_every_call_has_its_row() {
+    let provider = ScriptedProvider::start().await;
+    let rig = two_models(&provider).await;
+    let state = || rig.parts.models.gate(rig.parts.models.catalog.get("large").unwrap()).state(None);
+    for _ in 0..8 {
+        provider.push(Behaviour::status(500));
+        assert_eq!(generate(&rig).await.unwrap(), ("small".into(), Some(Reason::OriginFailed)));
+    }
+    assert_eq!(generate(&rig).await.unwrap(), ("small".into(), Some(Reason::BreakerOpen)));
+    assert_eq!((state(), provider.calls_to("large")), (BreakerState::Open, 8));
+
+    advance(MINUTE).await;
+    for _ in 0..2 {
+        assert_eq!(generate(&rig).await.unwrap(), ("large".into(), None));
+    }
+    assert_eq!((state(), rig.parts.ledger.unwritten()), (BreakerState::Closed, provider.call_count()));
+}
+
+#[tokio::test]
+async fn a_soft_budget_downgrades_and_a_hard_one_calls_nobody() {
+    let provider = ScriptedProvider::start().await;
+    let rig = two_models(&provider).await;
+    generate(&rig).await.unwrap();
+    rig.configure(json!({"budget": {"daily_soft": 0.000001}})).await;
+    assert_eq!(generate(&rig).await.unwrap(), ("small".into(), Some(Reason::SoftBudget)));
+    rig.configure(json!({"budget": {"daily_hard": 0.000001}})).await;
+    assert!(matches!(generate(&rig).await, Err(Error::Unavailable { reason: Reason::HardBudget, .. })));
+    assert_eq!(provider.call_count(), 2);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_full_gate_lets_as_many_wait_as_its_queue_holds_and_only_so_long() {
+    let (gate, started) = (Gate::new(NonZeroU16::MIN, Clock::System), Instant::now());
+    let config = ProtectionConfig { queue: 1, ..ProtectionConfig::default() };
+    let enter = async || (gate.enter(None, &config).await.err(), started.elapsed());
+    let ticket = gate.enter_at_once(None).unwrap();
+    let (waited, refused) = tokio::join!(biased; enter(), enter());
+    assert_eq!(waited, (Some(Reason::Overloaded), config.queue_wait));
+    assert_eq!(refused, (Some(Reason::Overloaded), Duration::ZERO));
+    drop(ticket);
+    assert_eq!(enter().await.0, None);
+}

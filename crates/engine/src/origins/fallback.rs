@@ -1,0 +1,36 @@
+//! What is said when there is nothing to say.
+
+use std::sync::Arc;
+
+use askonce_core::{
+    answer::{Answer, AnswerKind},
+    outcome::Reason,
+};
+
+use super::produced::{Produced, Shortfall};
+use crate::{
+    query::Query,
+    retriever::{Retrieved, is_chinese},
+};
+
+fn in_language(query: &Query, chinese: &'static str, english: &'static str) -> &'static str {
+    if is_chinese(query.question.text()) { chinese } else { english }
+}
+
+/// The knowledge base's own text, else what the origin `said`, else ours.
+pub(super) fn no_answer_text<'a>(query: &'a Query, said: &'a str) -> &'a str {
+    let built_in =
+        || in_language(query, "抱歉，这个问题我暂时没有答案。", "Sorry, I don't have an answer to that.");
+    let said = Some(said).filter(|said| !said.trim().is_empty());
+    query.kb.settings.no_answer_text.as_deref().or(said).unwrap_or_else(built_in)
+}
+
+/// Never kept.
+pub(crate) fn fallback(query: &Query, reason: Reason, retrieved: Option<&Retrieved>) -> Produced {
+    let built_in =
+        || in_language(query, "抱歉，我现在无法回答这个问题。", "Sorry, I can't answer that right now.");
+    let text = query.kb.settings.fallback_text.as_deref().unwrap_or_else(built_in);
+    let suggestions = retrieved.map(|it| it.suggestions(query)).unwrap_or_default();
+    let answer = Answer { suggestions, ..Answer::new(AnswerKind::Fallback, text) };
+    Produced { shortfall: Some(Shortfall::of(reason)), ..Produced::unkept(Arc::new(answer)) }
+}

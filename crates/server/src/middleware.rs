@@ -1,0 +1,186 @@
+//! What every request passes: the check of its key on the way in, an id and a log line on the way out.
+//!
+//! It is one function around the router because each middleware layer would cost a hit some allocations.
+
+use std::{panic::AssertUnwindSafe, sync::Arc, time::Instant};
+
+use askonce_core::{access::Permission, names::KbName, outcome::CacheStatus};
+use askonce_engine::{Caller, Engine};
+use axum::{
+    Router,
+    body::HttpBody,
+    extract::Request,
+    http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode, header},
+    response::{IntoResponse, Response},
+};
+use futures_util::FutureExt;
+use tower_service::Service;
+use tracing::Level;
+
+use crate::{
+    Gateway,
+    cors::CrossOrigin,
+    error::{ApiError, Fault},
+    extract::read_in_time,
+    headers,
+    repeats::{self, Fingerprint, Seen},
+    traces,
+};
+
+/// Every other path needs a key, so a new route is closed unless it is listed here.
+const OPEN_PATHS: [&str; 3] = ["/healthz", "/readyz", "/openapi.json"];
+const PAGES: [&str; 3] = ["/console", "/widget.js", "/shop"];
+
+/// What the middleware has found out, for the route.
+#[derive(Clone)]
+pub struct Arrival {
+    pub caller: Caller,
+    pub received: Instant,
+    pub trace: Option<opentelemetry::Context>,
+    /// The very same request has just been here.
+    pub repeats: bool,
+}
+
+/// What a route adds to its request's log line.
+#[derive(Clone)]
+pub struct Subject {
+    pub kb: KbName,
+    pub question: Option<String>,
+}
+
+pub async fn respond(gateway: &Arc<Gateway>, router: &Router, request: Request) -> Response {
+    let started = Instant::now();
+    let (method, uri, has_body) =
+        (request.method().clone(), request.uri().clone(), !request.body().is_end_stream());
+    let is_open = OPEN_PATHS.contains(&uri.path());
+    let page = CrossOrigin::of(&request, &gateway.config.cors_origins);
+    let trace = traces::begin(&request, gateway.extras.exports_spans && !is_open);
+    let routed = async {
+        if let Some(answer) = page.as_ref().and_then(|page| page.preflight(&request)) {
+            return answer;
+        }
+        let is_page = PAGES.iter().any(|page| {
+            uri.path().strip_prefix(page).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        });
+        if is_open || is_page {
+            return Ok(route(if is_page { &gateway.extras.pages } else { router }, request).await);
+        }
+        let caller = authenticate(&gateway.engine, request.headers())?;
+        gateway.engine.access().count_request(&caller)?;
+        admitted(
+            gateway,
+            router,
+            request,
+            Arrival { caller, received: started, trace: trace.clone(), repeats: false },
+        )
+        .await
+    };
+    let routed = AssertUnwindSafe(routed).catch_unwind().await;
+    let mut response = routed.unwrap_or_else(|_| Err(ApiError::internal("a route panicked"))).into_response();
+
+    let unsigned_id = || headers::text(format!("{:032x}", rand::random::<u128>()));
+    response.headers_mut().entry(headers::REQUEST_ID).or_insert_with(unsigned_id);
+    // These come before the body is read, and a connection with an unread body may not be used again.
+    if has_body && matches!(response.status().as_u16(), 401 | 403 | 405 | 429) {
+        response.headers_mut().insert(header::CONNECTION, HeaderValue::from_static("close"));
+    }
+    if let Some(page) = page {
+        page.mark(&mut response);
+    }
+    trace.inspect(|trace| traces::end(trace, &response));
+    log(&method, uri.path(), &response, started, is_open);
+    response
+}
+
+async fn admitted(
+    gateway: &Gateway,
+    router: &Router,
+    mut request: Request,
+    mut arrival: Arrival,
+) -> Result<Response, ApiError> {
+    let Gateway { engine, config, repeats, .. } = gateway;
+    let mut fingerprint = None;
+    if repeats::is_endpoint(request.method(), request.uri().path())
+        && arrival.caller.may(Permission::Ask)
+        && !config.log_questions
+    {
+        let (parts, body) = request.into_parts();
+        let body = read_in_time(body, config.max_body_bytes.get(), config.body_timeout).await?;
+        let this = Fingerprint::of(&parts, &body);
+        match repeats.look_up(this, engine, &arrival.caller, arrival.received) {
+            Seen::Answered(response) => return Ok(response),
+            Seen::Before => (fingerprint, arrival.repeats) = (Some(this), true),
+            Seen::Never => {}
+        }
+        request = Request::from_parts(parts, body.into());
+    }
+    request.extensions_mut().insert(arrival);
+    let response = route(router, request).await;
+    Ok(match fingerprint {
+        Some(fingerprint) => repeats.remember(fingerprint, response).await,
+        None => response,
+    })
+}
+
+/// Boxed, so that a repeat does not carry its state.
+fn route(router: &Router, request: Request) -> impl Future<Output = Response> + use<> {
+    Box::pin(router.clone().call(request).map(|Ok(response)| response))
+}
+
+/// A customer's id is often an e-mail address or a phone number.
+pub fn loggable(path: &str) -> &str {
+    const BEFORE_ID: &str = "/customers/";
+    path.find(BEFORE_ID).map_or(path, |start| &path[..start + BEFORE_ID.len()])
+}
+
+fn authenticate(engine: &Engine, headers: &HeaderMap) -> Result<Caller, ApiError> {
+    let refuse = |code, message| {
+        ApiError::new(StatusCode::UNAUTHORIZED, code, message).header(header::WWW_AUTHENTICATE, "Bearer")
+    };
+    let key = bearer(headers).ok_or_else(|| {
+        refuse("missing_api_key", "this route needs the header `Authorization: Bearer KEY`")
+    })?;
+    engine
+        .access()
+        .authenticate(key)
+        .ok_or_else(|| refuse("invalid_api_key", "the key or token is unknown, expired or revoked"))
+}
+
+fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, key) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then_some(key.trim())
+}
+
+/// Logs no query, body or error message, any of which may hold a customer's words.
+fn log(method: &Method, path: &str, response: &Response, started: Instant, is_probe: bool) {
+    let header = |name: HeaderName| response.headers().get(name).and_then(|value| value.to_str().ok());
+    let fault = || response.extensions().get::<Fault>();
+    let subject = || response.extensions().get::<Subject>();
+    macro_rules! line {
+        ($level:expr) => {
+            tracing::event!(
+                $level,
+                id = header(headers::REQUEST_ID),
+                kb = subject().map(|it| it.kb.as_str()),
+                question = subject().and_then(|it| it.question.as_deref()),
+                tier = header(headers::TIER),
+                reason = header(headers::REASON),
+                status = response.status().as_u16(),
+                error = fault().map(|fault| fault.code),
+                cause = fault().and_then(|fault| fault.cause.as_deref()),
+                latency_ms = started.elapsed().as_micros() as f64 / 1000.0,
+                "{method} {}",
+                loggable(path)
+            )
+        };
+    }
+    let is_plain_hit = header(headers::CACHE) == Some(CacheStatus::Hit.word())
+        && subject().is_none_or(|it| it.question.is_none());
+    if is_probe || is_plain_hit || response.status() == StatusCode::TOO_MANY_REQUESTS {
+        line!(Level::DEBUG);
+    } else if response.status().is_server_error() {
+        line!(Level::WARN);
+    } else {
+        line!(Level::INFO);
+    }
+}
