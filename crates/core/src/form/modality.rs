@@ -11,6 +11,8 @@ use crate::text::pattern;
 
 /// From this likeness on, two texts ask about the same deed.
 const SAME_DEED: f32 = 0.6;
+/// From this likeness on, "do I have to" stands in a known sentence in place of "how do I".
+const SAME_SENTENCE: f32 = 0.8;
 
 static MUST: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -40,24 +42,38 @@ static OPEN: LazyLock<Regex> = LazyLock::new(|| {
 pub(super) struct Modality {
     must: bool,
     may: bool,
+    /// It asks how, where or why, and so takes the deed for granted.
+    is_open: bool,
 }
 
 impl Modality {
     pub fn of(folded: &str) -> Self {
         let closed =
             || folded.split([',', '.', ';', '?', '!', '。']).map(str::trim).filter(|it| !OPEN.is_match(it));
-        Self { must: closed().any(|it| MUST.is_match(it)), may: closed().any(|it| MAY.is_match(it)) }
+        Self {
+            must: closed().any(|it| MUST.is_match(it)),
+            may: closed().any(|it| MAY.is_match(it)),
+            is_open: OPEN.is_match(folded),
+        }
     }
 }
 
 pub(super) fn compare(question: &Form, phrasings: &[&Form]) -> Finding {
     let asked = question.modality;
-    let opposite = Modality { must: asked.may, may: asked.must };
     let is_shown = |form: &&Form| form.modality.must && asked.must || form.modality.may && asked.may;
-    if asked == opposite || phrasings.iter().any(is_shown) {
+    if asked.must == asked.may || phrasings.iter().any(is_shown) {
         return Finding::Agrees;
     }
-    let opposed = || phrasings.iter().filter(|form| form.modality == opposite);
-    let is_same_deed = opposed().any(|form| form.terms.likeness(&question.terms) >= SAME_DEED);
-    if is_same_deed || 2 * opposed().count() > phrasings.len() { Finding::Conflicts } else { Finding::Agrees }
+    let is_opposed = |form: &Form| form.modality.must || form.modality.may;
+    let is_same_deed = |form: &Form| {
+        let likeness = form.terms.likeness(&question.terms);
+        is_opposed(form) && likeness >= SAME_DEED
+            || asked.must && !asked.is_open && form.modality.is_open && likeness >= SAME_SENTENCE
+    };
+    let opposed = phrasings.iter().filter(|form| is_opposed(form)).count();
+    if phrasings.iter().any(|form| is_same_deed(form)) || 2 * opposed > phrasings.len() {
+        Finding::Conflicts
+    } else {
+        Finding::Agrees
+    }
 }
