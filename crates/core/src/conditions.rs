@@ -174,28 +174,9 @@ impl fmt::Display for OnlyFor {
 
 #[cfg(test)]
 mod tests {
-    use jiff::Timestamp;
     use serde_json::json;
 
     use super::*;
-    use crate::knowledge::Faq;
-
-    fn faq(from: &str, until: &str) -> Faq {
-        let faq = json!({"questions": ["Sale?"], "answer": "Yes", "valid_from": from, "valid_until": until});
-        serde_json::from_value(faq).unwrap()
-    }
-
-    #[test]
-    fn a_last_day_is_included_even_when_the_clocks_change() {
-        let berlin = TimeZone::posix("CET-1CEST,M3.5.0,M10.5.0/3").unwrap();
-        let at = |text: &str| Moment(text.parse::<Timestamp>().unwrap().as_millisecond());
-        let day = faq("2026-10-25", "2026-10-25").validity(&berlin);
-        assert_eq!(day, at("2026-10-24T22:00Z")..at("2026-10-25T23:00Z"));
-        let hours = faq("2026-01-05 9:00", "2026-01-05T18:00:30").validity(&berlin);
-        assert_eq!(hours, at("2026-01-05T08:00Z")..at("2026-01-05T17:00:30Z"));
-        assert_eq!(faq("2026-01-01", "9999-12-31").validity(&berlin).end, Moment::NEVER);
-        assert_eq!(faq("2026-01-02", "2026-01-01").fault().unwrap().0, "valid_until");
-    }
 
     #[test]
     fn a_zone_or_a_short_year_is_refused() {

@@ -10,7 +10,6 @@ pub mod chat;
 pub mod conditions;
 pub mod digest;
 pub mod fence;
-pub mod form;
 pub mod ids;
 pub mod knowledge;
 pub mod matching;

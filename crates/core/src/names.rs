@@ -15,6 +15,9 @@ pub struct BadName {
 }
 
 macro_rules! name {
+    ($(#[$doc:meta])* $name:ident, $what:literal, $longest:literal) => {
+        name! { $(#[$doc])* $name, $what, $longest, "no control characters", |c: char| !c.is_control() }
+    };
     ($(#[$doc:meta])* $name:ident, $what:literal, $longest:literal, $alphabet:literal, $allowed:expr) => {
         $(#[$doc])*
         #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -72,28 +75,28 @@ name! {
 }
 name! {
     /// An FAQ's id within its knowledge base, from the imported file or made for it.
-    FaqId, "an FAQ's id", 200, "no control characters", |c: char| !c.is_control()
+    FaqId, "an FAQ's id", 200
 }
 name! {
     /// A document's id within its knowledge base.
-    DocumentId, "a document's id", 200, "no control characters", |c: char| !c.is_control()
+    DocumentId, "a document's id", 200
 }
 name! {
     /// An FAQ's tag for the front end, such as `handoff`.
-    Action, "an action", 100, "no control characters", |c: char| !c.is_control()
+    Action, "an action", 100
 }
 name! {
     /// The name of the key behind a request or a change.
-    Actor, "a key's name", 64, "no control characters", |c: char| !c.is_control()
+    Actor, "a key's name", 64
 }
 
 name! {
     /// What a front end calls one of its customers.
-    CustomerId, "a customer's id", 256, "no control characters", |c: char| !c.is_control()
+    CustomerId, "a customer's id", 256
 }
 name! {
     /// What a front end calls one conversation of a customer.
-    ConversationId, "a conversation's id", 256, "no control characters", |c: char| !c.is_control()
+    ConversationId, "a conversation's id", 256
 }
 
 impl CustomerId {

@@ -7,7 +7,7 @@ use super::{
     comparison::{Comparison, has_same_content},
     features::Features,
 };
-use crate::{form, text::Wording};
+use crate::text::{Wording, form};
 
 /// Holds numbers only, and none of the question's text.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

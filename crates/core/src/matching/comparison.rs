@@ -75,7 +75,7 @@ impl Comparison {
                     || profile.phrasings().iter().any(|known| had_it(known)))
         };
         let is_slip = |term: &Term| profile.phrasings().iter().any(|known| question.misspells(term, known));
-        let missing = profile.core().iter().filter(|(unit, _)| !question.units().contains(unit));
+        let missing = profile.core().iter().filter(|(unit, _)| !question.units().has(*unit));
         let canonical = match profile.provenance() {
             Provenance::Faq => None,
             Provenance::Generated { canonical } => Some(canonical),

@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::comparison::{Comparison, Edit};
-use crate::form::Conflict;
+use crate::text::form::Conflict;
 
 /// With this many phrasings, an intent has shown enough of its vocabulary for a new word to be mere evidence.
 const WELL_KNOWN: usize = 8;

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use crate::text::{Term, Unit, Wording};
+use crate::text::{StemId, Term, Wording};
 
 /// Where an intent's answer came from.
 #[derive(Clone, Debug)]
@@ -20,8 +20,8 @@ pub struct IntentProfile {
     phrasings: Vec<Arc<Wording>>,
     size: usize,
     /// How many phrasings have each word.
-    counts: HashMap<Unit, usize>,
-    core: Vec<(Unit, f32)>,
+    counts: HashMap<StemId, usize>,
+    core: Vec<(StemId, f32)>,
 }
 
 impl IntentProfile {
@@ -29,7 +29,7 @@ impl IntentProfile {
     pub fn of(provenance: Provenance, phrasings: impl IntoIterator<Item = Arc<Wording>>) -> Self {
         let phrasings: Vec<_> = phrasings.into_iter().collect();
         let mut counts = HashMap::new();
-        for &unit in phrasings.iter().flat_map(|phrasing| phrasing.units()) {
+        for unit in phrasings.iter().flat_map(|phrasing| phrasing.units().iter()) {
             *counts.entry(unit).or_default() += 1;
         }
         let size = phrasings.len() as f32;
@@ -72,7 +72,7 @@ impl IntentProfile {
     }
 
     /// The content that at least half of the phrasings have, each with its share of them.
-    pub(super) fn core(&self) -> &[(Unit, f32)] {
+    pub(super) fn core(&self) -> &[(StemId, f32)] {
         &self.core
     }
 }

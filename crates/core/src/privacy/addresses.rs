@@ -6,9 +6,9 @@ use regex::Regex;
 
 use super::{
     DetailKind::Address,
-    folded::is_han,
     rule::{Rule, cue},
 };
+use crate::text::is_han;
 
 const UNIT: &str = r"(?:apt|apartment|flat|suite|ste|unit|room|floor)\.? ?#?\d{1,5}[a-z]?\b";
 /// What may follow a street: a flat, a town, a postcode.

@@ -50,10 +50,6 @@ impl Deref for Folded<'_> {
     }
 }
 
-pub(super) fn is_han(c: char) -> bool {
-    (FIRST_HAN..=LAST_HAN).contains(&c)
-}
-
 /// Nothing for the invisible marks that come along when a number is copied from an address book.
 fn fold(c: char) -> Option<char> {
     Some(match c {

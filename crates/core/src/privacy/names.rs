@@ -1,11 +1,10 @@
 //! People's names, known by the words that introduce, sign or address them.
 
-use std::{collections::HashSet, sync::LazyLock};
-
 use super::{
     DetailKind::Name,
     rule::{Candidate, Rule},
 };
+use crate::text::Lexicon;
 
 /// Common surnames. Those that far more often begin an ordinary word are left out.
 const SURNAME: &str = "(?:欧阳|司马|上官|诸葛|司徒|皇甫|慕容|令狐|夏侯|[王李张刘陈杨黄赵吴周徐孙马朱胡郭何高林罗郑梁谢宋唐许韩冯邓曹彭曾肖田董袁
@@ -95,27 +94,23 @@ fn first_word<'a>(name: &Candidate<'a>) -> &'a str {
 }
 
 fn is_given(word: &str) -> bool {
-    static GIVEN: LazyLock<HashSet<&str>> = LazyLock::new(|| words(include_str!("words/given_names.txt")));
-    GIVEN.contains(word.to_lowercase().as_str())
+    static GIVEN: Lexicon = Lexicon::new(include_str!("words/given_names.txt"));
+    GIVEN.has(word.to_lowercase().as_str())
 }
 
-static NO_NAMES: LazyLock<HashSet<&str>> = LazyLock::new(|| words(include_str!("words/no_names.txt")));
+static NO_NAMES: Lexicon = Lexicon::new(include_str!("words/no_names.txt"));
 
 fn is_ordinary(word: &str) -> bool {
     let word = word.to_lowercase();
     let head = word.split(['\'', '-']).next().unwrap_or_default();
     let is_inflected =
         word.len() > 6 && ["ing", "ed", "ese", "ish"].iter().any(|ending| word.ends_with(ending));
-    is_inflected || NO_NAMES.contains(head)
+    is_inflected || NO_NAMES.has(head)
 }
 
 fn is_chinese_name(name: &Candidate) -> bool {
     const IN_NO_NAME: &str =
         "的了吗呢么不是个们你您我他她这那哪谁啥错人员户者版卡级市省区县店机货单号码款件费色式车餐期";
     let opening: String = name.text.chars().take(2).collect();
-    !name.text.contains(|c| IN_NO_NAME.contains(c)) && !NO_NAMES.contains(opening.as_str())
-}
-
-fn words(file: &'static str) -> HashSet<&'static str> {
-    file.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace).collect()
+    !name.text.contains(|c| IN_NO_NAME.contains(c)) && !NO_NAMES.has(opening.as_str())
 }

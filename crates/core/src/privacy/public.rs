@@ -6,9 +6,10 @@ use regex::Regex;
 
 use super::{
     Detail, DetailKind,
-    folded::{Folded, is_han},
+    folded::Folded,
     rule::{Candidate, cue},
 };
+use crate::text::is_han;
 
 static EXAMPLE: LazyLock<Regex> = LazyLock::new(|| {
     cue(

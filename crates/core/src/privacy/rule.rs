@@ -1,10 +1,10 @@
 //! Running the built-in rules. A rule is a pattern that proposes details and a check that confirms them.
 
-use std::{ops::Range, sync::LazyLock};
+use std::ops::Range;
 
 use regex::{Regex, RegexSet, RegexSetBuilder};
 
-use super::{Detail, DetailKind, addresses, contacts, names, numbers, references};
+use super::detail::{Detail, DetailKind};
 
 /// Unicode's own word boundary would not part 单号 from the digits after it.
 pub(super) const WORD_EDGE: &str = r"(?-u:\b)";
@@ -76,20 +76,20 @@ fn expand(pattern: &str) -> String {
 }
 
 /// One pass over the text tells which of its rules are worth running, and usually that none is.
-struct RuleSet {
+pub(super) struct RuleSet {
     screen: RegexSet,
     rules: Vec<(Regex, Rule)>,
 }
 
 impl RuleSet {
-    fn new(rules: Vec<Rule>) -> Self {
+    pub fn new(rules: Vec<Rule>) -> Self {
         let patterns = rules.iter().map(|rule| &rule.pattern);
         let screen = RegexSetBuilder::new(patterns).build().expect("the rules are valid patterns");
         let compile = |rule: Rule| (Regex::new(&rule.pattern).expect("the rule is a valid pattern"), rule);
         Self { screen, rules: rules.into_iter().map(compile).collect() }
     }
 
-    fn details<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Detail> + 'a {
+    pub fn details<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Detail> + 'a {
         let matching = self.screen.is_match(text).then(|| self.screen.matches(text));
         matching.into_iter().flatten().flat_map(move |index| {
             let (regex, rule) = &self.rules[index];
@@ -99,22 +99,4 @@ impl RuleSet {
             })
         })
     }
-}
-
-static IN_WORDS: LazyLock<[RuleSet; 2]> = LazyLock::new(|| {
-    let others = [contacts::in_words(), addresses::in_words(), references::in_words()];
-    [names::rules(), others.into_iter().flatten().collect()].map(RuleSet::new)
-});
-
-/// Apart, because most questions have no digit, and small sets have small automata.
-static WITH_DIGITS: LazyLock<[RuleSet; 4]> = LazyLock::new(|| {
-    [numbers::rules(), contacts::with_digits(), references::with_digits(), addresses::with_digits()]
-        .map(RuleSet::new)
-});
-
-/// The details in folded text, in no order and overlapping.
-pub(super) fn details(text: &str) -> impl Iterator<Item = Detail> + '_ {
-    let has_digit = text.bytes().any(|byte| byte.is_ascii_digit());
-    let with_digits: &[RuleSet] = if has_digit { &*WITH_DIGITS } else { &[] };
-    with_digits.iter().chain(&*IN_WORDS).flat_map(|set| set.details(text))
 }

@@ -3,7 +3,8 @@
 use aho_corasick::AhoCorasick;
 use rust_stemmers::{Algorithm, Stemmer};
 
-use super::folded::{Folded, is_han};
+use super::folded::Folded;
+use crate::text::is_han;
 
 /// Phrases found whatever their case, width, Chinese script or English inflection. An English phrase is
 /// found only as whole words: "stock" is in "stocks" and not in "Stockholm".

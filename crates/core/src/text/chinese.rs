@@ -5,11 +5,12 @@ use std::sync::LazyLock;
 use jieba_rs::Jieba;
 use pinyin::ToPinyin;
 
-use super::{Role, Term, lexicon::Lexicon};
+use super::{
+    lexicon::Lexicon,
+    term::{Role, Term},
+};
 
-pub(super) const WORDS: &str = include_str!("words/chinese.txt");
-
-static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| Lexicon::read(WORDS));
+pub(super) static LEXICON: Lexicon = Lexicon::new(include_str!("words/chinese.txt"));
 static SEGMENTER: LazyLock<Jieba> = LazyLock::new(Jieba::new);
 
 pub(super) fn add_terms(run: &str, terms: &mut Vec<Term>) {

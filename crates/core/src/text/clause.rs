@@ -1,8 +1,18 @@
 //! Cutting a text into clauses, and a clause into runs of one script.
 
-use std::mem::take;
+use std::{
+    iter::once,
+    mem::{replace, take},
+};
 
-use super::{Role, Term, chinese, english, grams::Grams, script::is_han, short_name::Setting};
+use super::{
+    chinese, english,
+    grams::Grams,
+    script::is_han,
+    short_name::Setting,
+    term::{Role, Term},
+};
+use crate::normalise::narrow;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Class {
@@ -28,8 +38,21 @@ impl Class {
     }
 }
 
-pub(super) fn split(text: &str) -> impl Iterator<Item = &str> {
-    text.split(['.', ',', ';', ':', '?', '!', '\n', '。', '、'])
+/// Whether the mark that `rest` begins with ends a clause, or is one of `also`. The point in "1.5" and
+/// "example.com" ends none.
+pub(super) fn ends_clause(rest: &str, also: &[char]) -> bool {
+    let mut characters = rest.chars();
+    match characters.next().map(narrow) {
+        Some('.') => !characters.next().is_some_and(|c| c.is_ascii_lowercase() || c.is_ascii_digit()),
+        mark => mark.is_some_and(|mark| ",;?!。\n".contains(mark) || also.contains(&mark)),
+    }
+}
+
+/// Each clause, and the mark after it, if any.
+pub(crate) fn clauses<'a>(text: &'a str, also: &[char]) -> impl Iterator<Item = (&'a str, &'a str)> {
+    let ends = text.char_indices().filter(move |&(at, _)| ends_clause(&text[at..], also));
+    let marks = ends.map(|(at, mark)| at..at + mark.len_utf8()).chain(once(text.len()..text.len()));
+    marks.scan(0, |start, mark| Some((&text[replace(start, mark.end)..mark.start], &text[mark])))
 }
 
 /// The terms of a clause. Words that are written with spaces are also added to `spelling`.

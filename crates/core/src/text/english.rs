@@ -1,25 +1,36 @@
 //! Terms from words that are written with spaces between them. The lists and the stemmer are English;
 //! every word of another language counts as content.
 
-use std::sync::LazyLock;
+use std::{collections::HashMap, sync::LazyLock};
 
 use rust_stemmers::{Algorithm, Stemmer};
 
 use super::{
-    Role, Term,
-    lexicon::{Lexicon, section},
+    lexicon::Lexicon,
     short_name::{Setting, is_name},
+    term::{Role, StemId, Term},
 };
 
-pub(super) const WORDS: &str = include_str!("words/english.txt");
-
-static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| Lexicon::read(WORDS));
-static PHRASAL_VERBS: LazyLock<Vec<&str>> = LazyLock::new(|| section(WORDS, "phrasal verbs").collect());
+pub(super) static LEXICON: Lexicon = Lexicon::new(include_str!("words/english.txt"));
+static PHRASAL_VERBS: LazyLock<Vec<&str>> = LazyLock::new(|| LEXICON.section("phrasal verbs").collect());
 
 const PARTICLES: [&str; 6] = ["on", "off", "in", "out", "up", "down"];
 
 pub(super) fn stem(word: &str) -> String {
     Stemmer::create(Algorithm::English).stem(word).into_owned()
+}
+
+/// Also sees through "-able" and irregular forms, so that "non-returnable" denies what "returned" affirms.
+pub(super) fn root(word: &str) -> StemId {
+    static USUAL: LazyLock<HashMap<String, String>> = LazyLock::new(|| {
+        let others = LEXICON.entries().iter().filter(|(spelling, (usual, _))| *spelling != usual);
+        others.map(|(spelling, (usual, _))| (stem(spelling), stem(usual))).collect()
+    });
+    let stem = match word.strip_suffix("able").filter(|verb| verb.len() >= 3 || *verb == "us") {
+        Some(verb) => stem(&format!("{verb}ing")),
+        None => stem(word),
+    };
+    StemId::of(USUAL.get(&stem).unwrap_or(&stem).chars())
 }
 
 /// `typed` are the words as typed, and belong to one clause.

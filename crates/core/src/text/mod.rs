@@ -1,8 +1,9 @@
-//! What matching reads from a question's text: its words, how much each says, and its character n-grams.
+//! What matching reads from a question's text: its words, how much each says, its form and its character n-grams.
 
 mod chinese;
 mod clause;
 mod english;
+pub(crate) mod form;
 mod grams;
 mod lexicon;
 mod opposites;
@@ -12,8 +13,11 @@ mod short_name;
 mod term;
 mod wording;
 
+pub(crate) use clause::clauses;
+pub(crate) use lexicon::Lexicon;
 pub(crate) use opposites::opposites;
 pub(crate) use pattern::pattern;
 pub use script::fold_script;
-pub(crate) use term::{Role, Term, Unit};
+pub(crate) use script::is_han;
+pub(crate) use term::{StemId, Term};
 pub use wording::Wording;

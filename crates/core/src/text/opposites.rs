@@ -2,7 +2,10 @@
 
 use std::{collections::HashMap, sync::LazyLock};
 
-use super::{Role, Term, chinese, english, lexicon::section};
+use super::{
+    chinese, english,
+    term::{Role, Term},
+};
 
 /// Prefixes that undo a verb: unlock, deactivate, disconnect.
 const REVERSING: [&str; 4] = ["un", "de", "dis", "non"];
@@ -11,7 +14,7 @@ const SHORTEST_ROOT: usize = 3;
 
 static LISTED: LazyLock<HashMap<String, Vec<Term>>> = LazyLock::new(|| {
     let mut listed: HashMap<String, Vec<Term>> = HashMap::new();
-    let entries = [english::WORDS, chinese::WORDS].into_iter().flat_map(|file| section(file, "opposites"));
+    let entries = [&english::LEXICON, &chinese::LEXICON].into_iter().flat_map(|it| it.section("opposites"));
     for (left, right) in entries.filter_map(|entry| entry.split_once('/')) {
         for (words, others) in [(left, right), (right, left)] {
             for word in words.split(',') {

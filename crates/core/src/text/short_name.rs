@@ -1,6 +1,6 @@
 //! Names that are spelled like words of grammar: US, IT, vitamin A, A套餐, May.
 
-use super::{Role, lexicon::Lexicon};
+use super::{lexicon::Lexicon, term::Role};
 
 /// After these a lone letter is a label.
 const LABELLED: &str =

@@ -1,4 +1,4 @@
-//! One word of a question.
+//! One word of a question, and the numbers that words are compared by.
 
 use super::script::is_han;
 
@@ -17,11 +17,17 @@ pub(crate) enum Role {
 
 /// What words are compared by: the hash of a stem, or of one Chinese character.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Unit(u64);
+pub(crate) struct StemId(u64);
+
+impl StemId {
+    pub fn of(stem: impl IntoIterator<Item = char>) -> Self {
+        Self(hash(stem))
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Term {
-    units: Box<[Unit]>,
+    units: Box<[StemId]>,
     pub stem: Box<str>,
     pub role: Role,
 }
@@ -29,19 +35,67 @@ pub(crate) struct Term {
 impl Term {
     pub fn new(stem: &str, role: Role) -> Self {
         let units = if stem.starts_with(is_han) {
-            stem.chars().map(|c| Unit(hash([c]))).collect()
+            stem.chars().map(|c| StemId::of([c])).collect()
         } else {
-            Box::from([Unit(hash(stem.chars()))])
+            Box::from([StemId::of(stem.chars())])
         };
         Self { units, stem: stem.into(), role }
     }
 
-    pub fn units(&self) -> &[Unit] {
+    pub fn units(&self) -> &[StemId] {
         &self.units
     }
 
     pub fn is_chinese(&self) -> bool {
         self.stem.starts_with(is_han)
+    }
+}
+
+/// A small set of stems.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Stems(Box<[StemId]>);
+
+impl Stems {
+    pub fn iter(&self) -> impl Iterator<Item = StemId> {
+        self.0.iter().copied()
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn has(&self, stem: StemId) -> bool {
+        self.0.binary_search(&stem).is_ok()
+    }
+
+    pub fn shared(&self, other: &Self) -> impl Iterator<Item = StemId> {
+        self.iter().filter(|&stem| other.has(stem))
+    }
+
+    pub fn is_within(&self, other: &Self) -> bool {
+        self.iter().all(|stem| other.has(stem))
+    }
+
+    pub fn without(&self, other: &Self) -> Self {
+        self.iter().filter(|&stem| !other.has(stem)).collect()
+    }
+
+    /// Dice's coefficient: 0 with nothing in common, 1 with everything.
+    pub fn likeness(&self, other: &Self) -> f32 {
+        (2 * self.shared(other).count()) as f32 / (self.len() + other.len()).max(1) as f32
+    }
+}
+
+impl FromIterator<StemId> for Stems {
+    fn from_iter<I: IntoIterator<Item = StemId>>(stems: I) -> Self {
+        let mut stems: Vec<StemId> = stems.into_iter().collect();
+        stems.sort_unstable();
+        stems.dedup();
+        Self(stems.into())
     }
 }
 

@@ -3,18 +3,20 @@
 use std::collections::HashSet;
 
 use super::{
-    Role, Term, Unit, chinese, clause, fold_script, grams::Grams, script::is_han, short_name::Setting,
-    term::hash,
+    chinese, clause,
+    form::Form,
+    grams::Grams,
+    script::{fold_script, is_han},
+    short_name::Setting,
+    term::{Role, Stems, Term, hash},
 };
-use crate::form::Form;
 
 /// A question, read once. Traditional and simplified Chinese, case and character width fold together.
 #[derive(Clone, Debug)]
 pub struct Wording {
     /// Distinct, in the order written, without filler.
     terms: Box<[Term]>,
-    /// Sorted.
-    units: Box<[Unit]>,
+    units: Stems,
     spelling: Grams<32>,
     content: Grams<16>,
     form: Form,
@@ -27,11 +29,14 @@ pub struct Wording {
 impl Wording {
     pub fn of(text: &str) -> Self {
         let folded = fold_script(text).replace(['’', '‘', '`'], "'");
-        let (lower, is_chinese) = (folded.to_lowercase(), folded.contains(is_han));
+        let lower = folded.to_lowercase();
+        let spaced = lower.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty());
+        let is_chinese = lower.matches(is_han).count() > spaced.count();
         let setting = Setting { is_chinese, is_shouted: !folded.contains(char::is_lowercase) };
         let mut spelling = Grams::new();
-        let clauses: Vec<Vec<Term>> =
-            clause::split(&folded).map(|text| clause::read(text, setting, &mut spelling)).collect();
+        let clauses: Vec<Vec<Term>> = clause::clauses(&folded, &[':', '、'])
+            .map(|(text, _)| clause::read(text, setting, &mut spelling))
+            .collect();
         let is_said = |term: &Term| term.role != Role::Filler;
         let clause_count = clauses.iter().filter(|terms| terms.iter().any(is_said)).count();
 
@@ -50,12 +55,10 @@ impl Wording {
             add_grams(term, &mut spelling, &mut content);
         }
         let meaningful = terms.iter().filter(|term| term.role >= Role::Light);
-        let mut units: Vec<Unit> = meaningful.flat_map(Term::units).copied().collect();
-        units.sort_unstable();
-        units.dedup();
+        let units = meaningful.flat_map(Term::units).copied().collect();
         Self {
             terms: terms.into(),
-            units: units.into(),
+            units,
             spelling,
             content,
             form: Form::of(text),
@@ -80,13 +83,13 @@ impl Wording {
     }
 
     /// The distinct units of the content and light words.
-    pub(crate) fn units(&self) -> &[Unit] {
+    pub(crate) fn units(&self) -> &Stems {
         &self.units
     }
 
     /// Whether the word is here, or for Chinese all of its characters, however they were segmented.
     pub(crate) fn says(&self, term: &Term) -> bool {
-        term.units().iter().all(|unit| self.units.binary_search(unit).is_ok())
+        term.units().iter().all(|&unit| self.units.has(unit))
     }
 
     /// Whether `term`, one of this text's, is a character that `other` shows to be a slip for its homophone.

@@ -5,7 +5,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 pub(super) use crate::text::pattern;
-use crate::{small_talk::is_small_talk, text::fold_script};
+use crate::{
+    small_talk::is_small_talk,
+    text::{clauses, fold_script},
+};
 
 pub(super) fn lower(text: &str) -> String {
     fold_script(text).to_lowercase().replace(['’', '‘'], "'")
@@ -13,8 +16,8 @@ pub(super) fn lower(text: &str) -> String {
 
 /// The clauses of lower-case text that are more than small talk, without their punctuation.
 pub(super) fn said(lower: &str) -> impl Iterator<Item = &str> {
-    static BREAK: LazyLock<Regex> = LazyLock::new(|| pattern(r"[?!;。\n~]|\.(?: |$)|,| - "));
-    BREAK.split(lower).map(str::trim).filter(|clause| !is_small_talk(clause))
+    let parts = clauses(lower, &['~']).flat_map(|(clause, _)| clause.split(" - "));
+    parts.map(str::trim).filter(|clause| !is_small_talk(clause))
 }
 
 /// Whether a clause is a question, or a request that amounts to one.

@@ -1,8 +1,10 @@
 //! Whether the quantities that a question names are an intent's.
 
-use super::term::Term;
-use super::unit::{Dimension, Unit};
-use super::{Finding, Form};
+use super::{
+    token::Reading,
+    unit::{Dimension, Unit},
+};
+use crate::text::term::StemId;
 
 /// Two sets of numbers may both fall on one side of a limit. This many show that there is none.
 const VARIED: usize = 3;
@@ -26,7 +28,7 @@ pub(super) struct Quantity {
     /// "a week", "first" and 一件 are often a manner of speaking, and count only against another value.
     pub definite: bool,
     /// The word after it, which tells "2 adults, 1 child" from "1 adult, 2 children".
-    pub counted: Option<Term>,
+    pub counted: Option<StemId>,
 }
 
 impl Quantity {
@@ -57,13 +59,13 @@ impl Quantity {
 }
 
 /// Whether the phrasings disagree among themselves on the `relevant` quantities.
-pub(super) fn varies(phrasings: &[&Form], relevant: impl Fn(&Quantity) -> bool) -> bool {
+fn varies(phrasings: &[Form], relevant: impl Fn(&Quantity) -> bool) -> bool {
     // A phrasing that only leaves a number out says nothing new, so count the sets that no other contains.
     let mut sets: Vec<Vec<Quantity>> = Vec::new();
     let mut naming = 0;
     for form in phrasings {
         let set: Vec<Quantity> =
-            form.quantities.iter().filter(|&quantity| relevant(quantity)).cloned().collect();
+            form.feature.iter().filter(|&quantity| relevant(quantity)).cloned().collect();
         let within =
             |part: &[Quantity], whole: &[Quantity]| part.iter().all(|quantity| quantity.is_among(whole));
         naming += usize::from(!set.is_empty());
@@ -79,23 +81,21 @@ pub(super) fn varies(phrasings: &[&Form], relevant: impl Fn(&Quantity) -> bool) 
     sets.len() > 1 && naming * 3 <= phrasings.len()
 }
 
-pub(super) fn compare(question: &Form, phrasings: &[&Form]) -> Finding {
-    let asked = &question.quantities;
+type Form<'a> = Reading<'a, Vec<Quantity>>;
+
+pub(super) fn conflicts(question: &Form, phrasings: &[Form]) -> bool {
+    let asked = question.feature;
     let constant = |quantity: &&Quantity| {
-        quantity.definite && phrasings.iter().all(|form| quantity.is_among(&form.quantities))
+        quantity.definite && phrasings.iter().all(|form| quantity.is_among(form.feature))
     };
-    let omits = phrasings[0].quantities.iter().filter(constant).any(|quantity| !quantity.is_among(asked));
-    let omission = match omits {
-        true if phrasings.len() >= CONSTANT => Finding::Conflicts,
-        true => Finding::Differs,
-        false => Finding::Agrees,
-    };
-    let values = asked.iter().map(|quantity| compare_value(quantity, question, phrasings));
-    values.fold(omission, Finding::max).max(compare_order(asked, phrasings))
+    let omits = phrasings[0].feature.iter().filter(constant).any(|quantity| !quantity.is_among(asked));
+    omits && phrasings.len() >= CONSTANT
+        || asked.iter().any(|quantity| is_another_value(quantity, question, phrasings))
+        || is_reordered(asked, phrasings)
 }
 
-fn compare_value(quantity: &Quantity, question: &Form, phrasings: &[&Form]) -> Finding {
-    let known = || phrasings.iter().flat_map(|form| &form.quantities);
+fn is_another_value(quantity: &Quantity, question: &Form, phrasings: &[Form]) -> bool {
+    let known = || phrasings.iter().flat_map(|form| form.feature);
     let equal = || known().filter(|other| quantity.equals(other));
     // A phrasing that leaves the unit out does not vouch for one that the others contradict.
     let is_bare = |other: &Quantity| other.unit.dimension == Dimension::Bare;
@@ -104,18 +104,17 @@ fn compare_value(quantity: &Quantity, question: &Form, phrasings: &[&Form]) -> F
         && known().any(|other| !is_bare(other) && quantity.rivals(other) && other.value == quantity.value);
     if equal().next().is_some() && !contradicted {
         let bounds = || equal().filter_map(|other| other.bound);
-        let reversed = quantity
+        return quantity
             .bound
             .is_some_and(|bound| bounds().next().is_some() && bounds().all(|other| other != bound));
-        return if reversed { Finding::Conflicts } else { Finding::Agrees };
     }
     let displaces = |other: &Quantity| {
         let comparable = quantity.definite
             || quantity.unit.dimension != Dimension::Bare
             || other.unit.dimension == Dimension::Bare;
-        comparable && quantity.rivals(other) && !other.is_among(&question.quantities)
+        comparable && quantity.rivals(other) && !other.is_among(question.feature)
     };
-    let displaced = phrasings.iter().filter(|form| form.quantities.iter().any(displaces)).count();
+    let displaced = phrasings.iter().filter(|form| form.feature.iter().any(displaces)).count();
     let free = match displaced {
         0 => !quantity.definite || varies(phrasings, |_| true),
         _ => varies(phrasings, |other| quantity.rivals(other)),
@@ -123,12 +122,12 @@ fn compare_value(quantity: &Quantity, question: &Form, phrasings: &[&Form]) -> F
     // Where a well-known intent seldom names such a number, one in a sentence of its own is part of a story.
     let in_passing = phrasings.len() >= WELL_KNOWN
         && displaced * 4 <= phrasings.len()
-        && phrasings.iter().all(|form| form.terms.likeness(&question.terms) < SAME_SENTENCE);
-    if free || in_passing { Finding::Differs } else { Finding::Conflicts }
+        && phrasings.iter().all(|form| form.terms.likeness(question.terms) < SAME_SENTENCE);
+    !free && !in_passing
 }
 
 /// 满100减20 and 满20减100 hold the same numbers.
-fn compare_order(asked: &[Quantity], phrasings: &[&Form]) -> Finding {
+fn is_reordered(asked: &[Quantity], phrasings: &[Form]) -> bool {
     let same_numbers = |known: &&Vec<Quantity>| {
         known.len() == asked.len()
             && asked.iter().all(|one| one.is_among(known))
@@ -140,10 +139,6 @@ fn compare_order(asked: &[Quantity], phrasings: &[&Form]) -> Finding {
                 .iter()
                 .all(|ours| known.iter().any(|theirs| ours.equals(theirs) && ours.counted == theirs.counted))
     };
-    let mut comparable = phrasings.iter().map(|form| &form.quantities).filter(same_numbers).peekable();
-    if comparable.peek().is_none() || comparable.any(same_places) {
-        Finding::Agrees
-    } else {
-        Finding::Conflicts
-    }
+    let mut comparable = phrasings.iter().map(|form| form.feature).filter(same_numbers).peekable();
+    comparable.peek().is_some() && !comparable.any(same_places)
 }

@@ -1,11 +1,12 @@
 //! Finds the quantities in a text: each number with its sign, unit and bound.
 
-use super::lexicon::Lexicon;
-use super::numeral::{self, Numeral};
-use super::quantity::{Bound, Quantity};
-use super::term::fingerprint;
-use super::token::{Kind, Token, text_at};
-use super::unit::{self, Dimension, Unit};
+use super::{
+    numeral::{self, Numeral},
+    quantity::{Bound, Quantity},
+    token::{Kind, Token, text_at},
+    unit::{self, Dimension, Unit},
+};
+use crate::text::{lexicon::Lexicon, term::hash};
 
 static EDITIONS: Lexicon = Lexicon::new("pro max plus mini ultra lite air se xl + ² ³");
 /// After these a Chinese numeral is a number even without a unit.
@@ -156,7 +157,7 @@ fn model(tokens: &[Token], at: usize, mut end: usize) -> Option<(Unit, usize)> {
         letters.push_str(if next.text == "+" { "plus" } else { next.text });
         end += 1;
     }
-    (!letters.is_empty()).then(|| (Unit::of(Dimension::Model(fingerprint(letters))), end))
+    (!letters.is_empty()).then(|| (Unit::of(Dimension::Model(hash(letters.chars()))), end))
 }
 
 /// A hyphen is a sign only where it joins nothing: not in "3-5", "3天-5天" or "covid-19".

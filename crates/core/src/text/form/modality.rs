@@ -6,8 +6,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Finding, Form};
-use crate::text::pattern;
+use super::token::Reading;
+use crate::text::{clause::clauses, pattern::pattern};
 
 /// From this likeness on, two texts ask about the same deed.
 const SAME_DEED: f32 = 0.6;
@@ -48,8 +48,7 @@ pub(super) struct Modality {
 
 impl Modality {
     pub fn of(folded: &str) -> Self {
-        let closed =
-            || folded.split([',', '.', ';', '?', '!', '。']).map(str::trim).filter(|it| !OPEN.is_match(it));
+        let closed = || clauses(folded, &[]).map(|(clause, _)| clause.trim()).filter(|it| !OPEN.is_match(it));
         Self {
             must: closed().any(|it| MUST.is_match(it)),
             may: closed().any(|it| MAY.is_match(it)),
@@ -58,22 +57,20 @@ impl Modality {
     }
 }
 
-pub(super) fn compare(question: &Form, phrasings: &[&Form]) -> Finding {
-    let asked = question.modality;
-    let is_shown = |form: &&Form| form.modality.must && asked.must || form.modality.may && asked.may;
+type Form<'a> = Reading<'a, Modality>;
+
+pub(super) fn conflicts(question: &Form, phrasings: &[Form]) -> bool {
+    let asked = *question.feature;
+    let is_shown = |form: &Form| form.feature.must && asked.must || form.feature.may && asked.may;
     if asked.must == asked.may || phrasings.iter().any(is_shown) {
-        return Finding::Agrees;
+        return false;
     }
-    let is_opposed = |form: &Form| form.modality.must || form.modality.may;
+    let is_opposed = |form: &Form| form.feature.must || form.feature.may;
     let is_same_deed = |form: &Form| {
-        let likeness = form.terms.likeness(&question.terms);
+        let likeness = form.terms.likeness(question.terms);
         is_opposed(form) && likeness >= SAME_DEED
-            || asked.must && !asked.is_open && form.modality.is_open && likeness >= SAME_SENTENCE
+            || asked.must && !asked.is_open && form.feature.is_open && likeness >= SAME_SENTENCE
     };
     let opposed = phrasings.iter().filter(|form| is_opposed(form)).count();
-    if phrasings.iter().any(|form| is_same_deed(form)) || 2 * opposed > phrasings.len() {
-        Finding::Conflicts
-    } else {
-        Finding::Agrees
-    }
+    phrasings.iter().any(is_same_deed) || 2 * opposed > phrasings.len()
 }

@@ -3,13 +3,38 @@
 //! Chinese is not segmented: segmenters glue 不 and numerals to their neighbours in ways that change with
 //! the context, and those are the very characters that the guards look for.
 
-use super::lexicon::{CHINESE_GRAMMAR, ENGLISH_GRAMMAR, Lexicon};
-use super::term::Term;
-use crate::normalise::narrow;
-use crate::text::fold_script;
+use crate::{
+    normalise::narrow,
+    text::{
+        clause::ends_clause,
+        english::root,
+        lexicon::Lexicon,
+        script::{fold_script, is_han},
+        term::{StemId, Stems},
+    },
+};
 
 /// Well past the embedder's window, beyond which nothing is matched by meaning.
 const MAX_CHARS: usize = 2_000;
+
+/// English words that carry grammar, not a topic. Apostrophes are dropped before the look-up.
+pub(super) static ENGLISH_GRAMMAR: Lexicon = Lexicon::new(
+    "a an the this that these those some any each every all another other such \
+     i me my mine myself you your yours we us our he him his she her it its they them their there here \
+     im ive youre youve theyre thats theres whats wheres hows something anything someone anyone \
+     am is are was were be been being do does did doing done have has had having get gets got gotten getting \
+     can could will would shall should may might must able want wants wanted need needs needed like please \
+     what which who whom whose when where why how whether if because so and or but although though while \
+     than then as of in on at by for with without from to into onto about before after since until unless \
+     not no never nor neither none cannot yet still even ever just really very quite too also already \
+     actually currently always longer anymore seem seems",
+);
+
+/// Chinese characters that carry grammar, not a topic.
+static CHINESE_GRAMMAR: Lexicon = Lexicon::new(
+    "的 了 吗 呢 吧 啊 呀 哦 嘛 么 啦 哈 呗 我 你 您 他 她 它 们 咱 这 那 哪 些 什 啥 怎 咋 如 何 谁 几 \
+     是 有 在 能 可 以 会 要 想 请 问 帮 给 被 把 将 从 和 与 或 就 都 也 还 又 再 才 已 很 太 个 之 不 没 未 否",
+);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -28,7 +53,13 @@ pub(super) struct Token<'a> {
     /// The text from this token's start to the end.
     pub onward: &'a str,
     /// What the token is about, unless it is only grammar.
-    pub term: Option<Term>,
+    pub term: Option<StemId>,
+}
+
+/// A text as one guard sees it.
+pub(super) struct Reading<'a, T> {
+    pub terms: &'a Stems,
+    pub feature: &'a T,
 }
 
 impl<'a> Token<'a> {
@@ -63,7 +94,7 @@ pub(super) fn text_at<'a>(tokens: &[Token<'a>], index: usize) -> &'a str {
 
 /// The stretches between punctuation marks.
 pub(super) fn clauses<'t, 'a>(tokens: &'t [Token<'a>]) -> impl Iterator<Item = &'t [Token<'a>]> {
-    tokens.split(|token| matches!(token.text, "," | "." | ";" | ":" | "?" | "!" | "。" | "…" | "(" | ")"))
+    tokens.split(|token| ends_clause(token.onward, &[':', '…', '(', ')']))
 }
 
 /// Lower case, half width and simplified characters, with no apostrophes: "don't" is typed "dont" as well.
@@ -83,10 +114,6 @@ pub(super) fn fold(text: &str) -> String {
     folded
 }
 
-fn is_han(c: char) -> bool {
-    matches!(c, '〇' | '\u{3400}'..='\u{4dbf}' | '\u{4e00}'..='\u{9fff}' | '\u{20000}'..='\u{3ffff}')
-}
-
 fn is_letter(c: char) -> bool {
     c.is_alphabetic() && !is_han(c)
 }
@@ -103,8 +130,8 @@ pub(super) fn split(folded: &str) -> Vec<Token<'_>> {
         };
         let text = &onward[..length];
         let term = match kind {
-            Kind::Han if !CHINESE_GRAMMAR.has(text) => Some(Term::character(first)),
-            Kind::Word if !ENGLISH_GRAMMAR.has(text) => Some(Term::word(text)),
+            Kind::Han if !CHINESE_GRAMMAR.has(text) => Some(StemId::of([first])),
+            Kind::Word if !ENGLISH_GRAMMAR.has(text) => Some(root(text)),
             _ => None,
         };
         tokens.push(Token { kind, text, before: &folded[..folded.len() - onward.len()], onward, term });

@@ -3,10 +3,12 @@
 //! "I can't remember my password" and "I forgot my password" are one question, so a negation alone proves
 //! nothing. A conflict needs the same word denied on one side and affirmed on the other.
 
-use super::lexicon::Lexicon;
-use super::term::{Term, Terms};
-use super::token::{Kind, Token, clauses, text_at};
-use super::{Finding, Form};
+use super::token::{Kind, Reading, Token, clauses, text_at};
+use crate::text::{
+    english::root,
+    lexicon::Lexicon,
+    term::{StemId, Stems},
+};
 
 static ENGLISH_NEGATORS: Lexicon = Lexicon::new(
     "not never neither nor none nothing cannot unable cant dont doesnt didnt isnt arent wasnt werent wont \
@@ -52,10 +54,10 @@ const CLEARLY_NEARER: f32 = 0.25;
 #[derive(Clone, Debug)]
 pub(super) struct Polarity {
     /// The words that negators bear on directly.
-    denied: Terms,
+    denied: Stems,
     /// The words outside any negation's reach. Those inside it, but not denied, are in neither set.
-    affirmed: Terms,
-    setbacks: Terms,
+    affirmed: Stems,
+    setbacks: Stems,
     /// Whether a whole clause is negated, and not just one word as in 无理由退货.
     negates_a_clause: bool,
 }
@@ -92,15 +94,15 @@ impl Polarity {
                 }
             }
         }
-        let denied: Terms = denied.into_iter().collect();
-        let affirmed = Terms::from_iter(affirmed).without(&denied);
+        let denied: Stems = denied.into_iter().collect();
+        let affirmed = Stems::from_iter(affirmed).without(&denied);
         let setbacks = tokens.iter().filter(|token| token.opens(&SETBACKS).is_some());
-        let setbacks = setbacks.map(|token| Term::word(token.text)).collect();
+        let setbacks = setbacks.map(|token| root(token.text)).collect();
         Self { denied, affirmed, setbacks, negates_a_clause }
     }
 
     /// "Payment failed" does not affirm a payment, unless the other text says "failed" as well.
-    fn affirms(&self, term: Term, against: &Self) -> bool {
+    fn affirms(&self, term: StemId, against: &Self) -> bool {
         self.affirmed.has(term) && self.setbacks.is_within(&against.setbacks)
     }
 
@@ -114,9 +116,9 @@ impl Polarity {
 }
 
 /// The root of "unopened", "nonrefundable" or "invalid". "Unlock" is an action of its own, not a denial.
-fn negated_adjective(token: &Token) -> Option<Term> {
+fn negated_adjective(token: &Token) -> Option<StemId> {
     let word = token.text;
-    let root = if token.kind != Kind::Word || word.starts_with("under") || word.starts_with("unit") {
+    let stem = if token.kind != Kind::Word || word.starts_with("under") || word.starts_with("unit") {
         return None;
     } else if NEGATIVE_ADJECTIVES.has(word) {
         &word[2..]
@@ -125,7 +127,7 @@ fn negated_adjective(token: &Token) -> Option<Term> {
     } else {
         return None;
     };
-    Some(Term::word(root))
+    Some(root(stem))
 }
 
 fn stances(clause: &[Token]) -> Vec<Stance> {
@@ -226,55 +228,51 @@ fn chinese_negator(clause: &[Token], at: usize) -> Option<(Reach, usize)> {
     }
 }
 
-pub(super) fn compare(question: &Form, phrasings: &[&Form]) -> Finding {
-    let asked = &question.polarity;
+type Form<'a> = Reading<'a, Polarity>;
+
+pub(super) fn conflicts(question: &Form, phrasings: &[Form]) -> bool {
+    let asked = question.feature;
     let count =
-        |holds: &dyn Fn(&Polarity) -> bool| phrasings.iter().filter(|form| holds(&form.polarity)).count();
+        |holds: &dyn Fn(&Polarity) -> bool| phrasings.iter().filter(|form| holds(form.feature)).count();
     let nearest = |takes_side: &dyn Fn(&Form) -> bool| {
         let sided = phrasings.iter().filter(|form| takes_side(form));
-        sided.map(|form| form.terms.likeness(&question.terms)).reduce(f32::max)
+        sided.map(|form| form.terms.likeness(question.terms)).reduce(f32::max)
     };
     let denials = asked.denied.iter().filter_map(|term| {
-        let opposed = nearest(&|form| form.polarity.affirms(term, asked))?;
+        let opposed = nearest(&|form| form.feature.affirms(term, asked))?;
         let agreeing = nearest(&|form| {
-            form.polarity.denied.has(term) || form.terms.has(term) && !form.polarity.affirms(term, asked)
+            form.feature.denied.has(term) || form.terms.has(term) && !form.feature.affirms(term, asked)
         });
         let complains = count(&Polarity::is_negative) * 4 > phrasings.len();
         Some(weigh(opposed, agreeing, if complains { SAME_POINT } else { SAME_TOPIC }))
     });
     let affirmations = asked.affirmed.iter().filter_map(|term| {
         let denies = |polarity: &Polarity| polarity.denied.has(term) && asked.affirms(term, polarity);
-        let opposed = nearest(&|form| denies(&form.polarity))?;
-        let agreeing = nearest(&|form| form.polarity.affirmed.has(term));
+        let opposed = nearest(&|form| denies(form.feature))?;
+        let agreeing = nearest(&|form| form.feature.affirmed.has(term));
         let typical = count(&denies) * 3 > phrasings.len();
         Some(weigh(opposed, agreeing, if typical { SAME_TOPIC } else { SAME_SENTENCE }))
     });
-    denials.chain(affirmations).fold(compare_presence(question, phrasings), Finding::max)
+    denials.chain(affirmations).any(|conflicts| conflicts) || is_negated_sentence(question, phrasings)
 }
 
 /// Decides on one word, from the likeness of the nearest phrasing on either side.
-fn weigh(opposed: f32, agreeing: Option<f32>, enough: f32) -> Finding {
-    match agreeing {
-        None if opposed >= enough => Finding::Conflicts,
-        Some(agreeing) if opposed >= SAME_SENTENCE.max(agreeing + CLEARLY_NEARER) => Finding::Conflicts,
-        Some(agreeing) if agreeing >= opposed => Finding::Agrees,
-        _ => Finding::Differs,
-    }
+fn weigh(opposed: f32, agreeing: Option<f32>, enough: f32) -> bool {
+    opposed >= agreeing.map_or(enough, |agreeing| SAME_SENTENCE.max(agreeing + CLEARLY_NEARER))
 }
 
 /// Covers a denied word that the other side never uses: "Which seats are not open to booking?"
-fn compare_presence(question: &Form, phrasings: &[&Form]) -> Finding {
-    let plain = |form: &Form| !form.has_negation() && !form.polarity.is_negative();
+fn is_negated_sentence(question: &Form, phrasings: &[Form]) -> bool {
+    let plain = |form: &Form| !form.feature.negates() && !form.feature.is_negative();
     let negates = |negated: &Form, plain: &Form| {
-        negated.has_negation()
-            && negated.terms.without(&negated.polarity.denied).likeness(&plain.terms) >= SAME_SENTENCE
+        negated.feature.negates()
+            && negated.terms.without(&negated.feature.denied).likeness(plain.terms) >= SAME_SENTENCE
     };
-    let same_sentence = if question.has_negation() && phrasings.iter().all(|form| plain(form)) {
+    if question.feature.negates() && phrasings.iter().all(|form| plain(form)) {
         phrasings.iter().any(|form| negates(question, form))
     } else if plain(question) && !phrasings.iter().any(|form| plain(form)) {
         phrasings.iter().any(|form| negates(form, question))
     } else {
-        return Finding::Agrees;
-    };
-    if same_sentence { Finding::Conflicts } else { Finding::Differs }
+        false
+    }
 }

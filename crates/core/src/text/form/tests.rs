@@ -73,7 +73,7 @@ fn other_ways_to_say_the_same_do_not() {
         "是不是正品",
         "差不多到了",
     ] {
-        assert!(!Form::of(text).has_negation(), "{text}");
+        assert!(!Form::of(text).polarity.negates(), "{text}");
     }
 }
 

@@ -1,9 +1,10 @@
 //! What goes from where to where, and what comes before what.
 
-use super::lexicon::Lexicon;
-use super::term::{Term, Terms};
-use super::token::{Kind, Token, clauses, text_at};
-use super::{Finding, Form};
+use super::token::{Kind, Reading, Token, clauses, text_at};
+use crate::text::{
+    lexicon::Lexicon,
+    term::{StemId, Stems},
+};
 
 /// Chinese verbs and prepositions that stand between a source and its target.
 static CHINESE_ARROWS: Lexicon = Lexicon::new("到 至 往 向 成 为 给 去 转 换 改 变 兑 译 发 寄 飞 升 降");
@@ -51,7 +52,7 @@ pub(super) struct Link {
 
 #[derive(Clone, Debug, Default)]
 struct End {
-    terms: Terms,
+    terms: Stems,
     /// Whether a word such as "from" names the role. If not, it was inferred from the word order.
     marked: bool,
 }
@@ -108,7 +109,7 @@ fn marks_target(clause: &[Token], at: usize) -> bool {
 }
 
 /// The terms of the phrase that `outward` meets first as it leads away from a marker.
-fn phrase<'t>(outward: impl Iterator<Item = &'t Token<'t>>) -> Terms {
+fn phrase<'t>(outward: impl Iterator<Item = &'t Token<'t>>) -> Stems {
     let (mut tokens, mut width) = (Vec::<&Token>::new(), 0);
     for token in outward.filter(|token| !OPENERS.has(token.text)) {
         // A name may hold a character of grammar, as 成都 does, so one ends only a phrase that is under way.
@@ -129,7 +130,9 @@ fn phrase<'t>(outward: impl Iterator<Item = &'t Token<'t>>) -> Terms {
     let pairs = tokens.windows(2).filter(|pair| {
         pair.iter().all(|token| token.kind == Kind::Han) && pair.iter().any(|token| token.term.is_some())
     });
-    let pairs = pairs.map(|pair| Term::pair(pair[0].text.min(pair[1].text), pair[0].text.max(pair[1].text)));
+    let pairs = pairs.map(|pair| {
+        StemId::of(pair[0].text.min(pair[1].text).chars().chain(pair[0].text.max(pair[1].text).chars()))
+    });
     let content = || tokens.iter().filter_map(|token| token.term);
     words.chain(pairs).chain(content().filter(|_| content().count() == 1)).collect()
 }
@@ -142,30 +145,25 @@ impl Link {
 
     /// Whether `form` gives our end `end` the same role.
     fn is_echoed(&self, end: usize, form: &Form) -> bool {
-        form.links.iter().any(|other| self.meets(end, other, end))
+        form.feature.iter().any(|other| self.meets(end, other, end))
     }
 }
 
-pub(super) fn compare(question: &Form, phrasings: &[&Form]) -> Finding {
-    let mut finding = Finding::Agrees;
-    for form in phrasings {
-        for theirs in &form.links {
-            for ours in &question.links {
-                let Some(likeness) = opposition(ours, theirs, question, phrasings) else { continue };
-                if form.terms.likeness(&question.terms) >= likeness {
-                    return Finding::Conflicts;
-                }
-                finding = Finding::Differs;
-            }
-        }
-    }
-    finding
+type Form<'a> = Reading<'a, Vec<Link>>;
+
+pub(super) fn conflicts(question: &Form, phrasings: &[Form]) -> bool {
+    let opposes = |form: &Form, theirs| {
+        let mut least =
+            question.feature.iter().filter_map(|ours| opposition(ours, theirs, question, phrasings));
+        least.any(|likeness| form.terms.likeness(question.terms) >= likeness)
+    };
+    phrasings.iter().any(|form| form.feature.iter().any(|theirs| opposes(form, theirs)))
 }
 
 /// If two links are at odds, how alike their texts must be for that to be a conflict.
-fn opposition(ours: &Link, theirs: &Link, question: &Form, phrasings: &[&Form]) -> Option<f32> {
+fn opposition(ours: &Link, theirs: &Link, question: &Form, phrasings: &[Form]) -> Option<f32> {
     if ours.meets(0, theirs, 1) && ours.meets(1, theirs, 0) {
-        let mut known = phrasings.iter().flat_map(|form| &form.links);
+        let mut known = phrasings.iter().flat_map(|form| form.feature);
         let attested = known.any(|link| ours.meets(0, link, 0) && ours.meets(1, link, 1));
         return (!attested).then_some(SAME_TOPIC);
     }

@@ -1,8 +1,7 @@
 //! The language that a text is asked in, as far as its script and its commonest words tell.
 
-use super::lexicon::{ENGLISH_GRAMMAR, Lexicon};
-use super::token::{Kind, Token};
-use super::{Finding, Form};
+use super::token::{ENGLISH_GRAMMAR, Kind, Reading, Token};
+use crate::text::lexicon::Lexicon;
 
 /// The commonest words of Spanish, Portuguese, French, Italian, German, Dutch and Indonesian, less those
 /// that are common in English too.
@@ -108,20 +107,17 @@ fn script(letter: char) -> Option<Language> {
     })
 }
 
-pub(super) fn compare(question: &Form, phrasings: &[&Form]) -> Finding {
+type Form<'a> = Reading<'a, Language>;
+
+pub(super) fn conflicts(question: &Form, phrasings: &[Form]) -> bool {
     use Language::{English, Keywords, None, OtherLatin};
-    let known = || phrasings.iter().map(|form| form.language).filter(|&language| language != None);
-    let spoken = known().any(|language| match (question.language, language) {
+    let known = || phrasings.iter().map(|form| *form.feature).filter(|&language| language != None);
+    let spoken = known().any(|language| match (*question.feature, language) {
         (OtherLatin(ours), OtherLatin(theirs)) => ours & theirs != 0,
         (Keywords, theirs) => theirs.is_latin(),
         (ours, theirs) => ours == theirs,
     });
     // A phrasing such as "VIP" does not make a Chinese intent English.
-    if spoken || question.language == English && known().all(|language| language == Keywords) {
-        Finding::Agrees
-    } else if question.language == None || known().next().is_none() {
-        Finding::Differs
-    } else {
-        Finding::Conflicts
-    }
+    let is_keywords = *question.feature == English && known().all(|language| language == Keywords);
+    !spoken && !is_keywords && *question.feature != None && known().next().is_some()
 }

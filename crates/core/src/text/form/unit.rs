@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::lexicon::prefixes;
 use super::token::{Kind, Token, text_at};
+use crate::text::lexicon::prefixes;
 
 /// Quantities can be equal only within one dimension. A month is no fixed number of days, so it has its own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,7 +33,7 @@ pub(super) enum Dimension {
     Yen,
     Rupees,
     /// The letters that make a number a name, as in "S24" and "15 Pro".
-    Model(u32),
+    Model(u64),
 }
 
 impl Dimension {

@@ -1,7 +1,7 @@
 //! The value of a number written in digits, English words or Chinese numerals.
 
-use super::term::fingerprint;
 use super::token::{Kind, Token, text_at};
+use crate::text::term::hash;
 
 #[derive(Clone, Copy)]
 pub(super) struct Numeral {
@@ -58,8 +58,11 @@ fn digits(tokens: &[Token], at: usize) -> Numeral {
     }
     // Versions, times of day and long codes have no value, only an identity.
     let parsed = text.trim_end_matches(":00").parse().ok().filter(|_| text.len() <= 15);
-    let mut number =
-        Numeral { value: parsed.unwrap_or_else(|| fingerprint(&text).into()), end: at + 1, ordinal: false };
+    let mut number = Numeral {
+        value: parsed.unwrap_or_else(|| (hash(text.chars()) as u32).into()),
+        end: at + 1,
+        ordinal: false,
+    };
     while let Some(next) = tokens.get(number.end) {
         match next.text {
             "st" | "nd" | "rd" | "th" if next.is_glued() => number.ordinal = true,
