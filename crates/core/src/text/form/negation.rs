@@ -268,9 +268,9 @@ fn is_negated_sentence(question: &Form, phrasings: &[Form]) -> bool {
         negated.feature.negates()
             && negated.terms.without(&negated.feature.denied).likeness(plain.terms) >= SAME_SENTENCE
     };
-    if question.feature.negates() && phrasings.iter().all(|form| plain(form)) {
+    if question.feature.negates() && phrasings.iter().all(plain) {
         phrasings.iter().any(|form| negates(question, form))
-    } else if plain(question) && !phrasings.iter().any(|form| plain(form)) {
+    } else if plain(question) && !phrasings.iter().any(plain) {
         phrasings.iter().any(|form| negates(form, question))
     } else {
         false

@@ -69,7 +69,7 @@ const NAMES: &[(Dimension, f64, &str)] = &[
     (
         Dimension::Count,
         1.0,
-        "time 个 件 次 张 台 只 条 双 份 瓶 盒 包 袋 箱 本 套 位 人 名 部 杯 罐 笔 单 种 款 期 倍 层 楼 级 代 晚 码 号",
+        "time 个 件 次 张 台 只 条 双 份 瓶 盒 包 袋 箱 本 套 位 人 名 部 杯 罐 笔 单 种 款 期 倍 层 楼 级 代 晚 码 号 片 粒 颗 勺 滴",
     ),
     (Dimension::Seconds, 1.0, "second sec 秒 秒钟"),
     (Dimension::Seconds, 60.0, "minute min 分钟"),
