@@ -7,7 +7,7 @@ use askonce_core::{
     digest::Digester,
     matching::NEIGHBOURS,
     small_talk::is_small_talk,
-    text::Wording,
+    text::{Wording, is_han},
 };
 use askonce_store::{Passage, Space};
 
@@ -151,9 +151,8 @@ impl Retrieved {
 }
 
 pub(crate) fn is_chinese(text: &str) -> bool {
-    let has = |range: std::ops::RangeInclusive<char>| text.chars().any(|c| range.contains(&c));
     // Japanese has Han characters too, and kana beside them.
-    has('\u{4e00}'..='\u{9fff}') && !has('\u{3040}'..='\u{30ff}')
+    text.contains(is_han) && !text.contains(|c| matches!(c, '\u{3040}'..='\u{30ff}'))
 }
 
 #[cfg(test)]

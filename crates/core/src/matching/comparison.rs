@@ -1,7 +1,7 @@
 //! A question's words against an intent's.
 
 use super::{IntentProfile, Provenance};
-use crate::text::{Term, Wording, opposites};
+use crate::text::{Term, Wording, opposites, undoes};
 
 /// A word in this share of an intent's phrasings belongs to it. A rarer one may just fill a blank.
 const COMMON: f32 = 0.2;
@@ -66,11 +66,11 @@ pub(super) struct Comparison {
 impl Comparison {
     pub fn of(question: &Wording, profile: &IntentProfile) -> Self {
         let is_new = |term: &&Term| !profile.knows(term);
-        let is_replaced = |opposite: &Term| {
+        let is_replaced = |opposite: &Term, by: &Term| {
             let had_it =
                 |known: &Wording| known.says(opposite) && question.spelling_similarity(known) > RECOGNISABLE;
             profile.knows(opposite)
-                && !question.says(opposite)
+                && (undoes(by) || !question.says(opposite))
                 && (profile.share(opposite) >= COMMON
                     || profile.phrasings().iter().any(|known| had_it(known)))
         };
@@ -86,7 +86,7 @@ impl Comparison {
             has_opposite: question
                 .content()
                 .filter(is_new)
-                .any(|term| opposites(term).iter().any(is_replaced)),
+                .any(|term| opposites(term).iter().any(|opposite| is_replaced(opposite, term))),
             missing_core: missing.map(|&(_, share)| share).fold(0.0, f32::max),
             edits: profile.phrasings().iter().map(|known| Edit::of(question, known, profile)).collect(),
             is_generated: canonical.is_some(),

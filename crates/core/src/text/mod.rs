@@ -15,9 +15,8 @@ mod wording;
 
 pub(crate) use clause::clauses;
 pub(crate) use lexicon::Lexicon;
-pub(crate) use opposites::opposites;
+pub(crate) use opposites::{opposites, undoes};
 pub(crate) use pattern::pattern;
-pub use script::fold_script;
-pub(crate) use script::is_han;
+pub use script::{fold_script, is_han};
 pub(crate) use term::{StemId, Term};
 pub use wording::Wording;

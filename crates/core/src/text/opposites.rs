@@ -26,6 +26,11 @@ static LISTED: LazyLock<HashMap<String, Vec<Term>>> = LazyLock::new(|| {
     listed
 });
 
+/// Whether the word reverses its opposite when both are said: 取消订阅.
+pub(crate) fn undoes(term: &Term) -> bool {
+    ["解除", "取消", "停止", "暂停"].contains(&&*term.stem)
+}
+
 /// The words that would be this one's opposite. Not all of them exist.
 pub(crate) fn opposites(term: &Term) -> Vec<Term> {
     let mut found = LISTED.get(&*term.stem).cloned().unwrap_or_default();

@@ -23,7 +23,7 @@ pub fn fold_script(text: &str) -> String {
     text.nfkc().map(|c| if is_han(c) { SIMPLIFIED.get(&c).copied().unwrap_or(c) } else { c }).collect()
 }
 
-pub(crate) fn is_han(c: char) -> bool {
+pub fn is_han(c: char) -> bool {
     matches!(c, '〇' | '\u{3400}'..='\u{4dbf}' | '\u{4e00}'..='\u{9fff}' | '\u{20000}'..='\u{323af}')
 }
 
