@@ -94,63 +94,13 @@ fn scale(word: &str) -> Option<f64> {
     })
 }
 
-const CARDINALS: [&str; 28] = [
-    "zero",
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-    "eleven",
-    "twelve",
-    "thirteen",
-    "fourteen",
-    "fifteen",
-    "sixteen",
-    "seventeen",
-    "eighteen",
-    "nineteen",
-    "twenty",
-    "thirty",
-    "forty",
-    "fifty",
-    "sixty",
-    "seventy",
-    "eighty",
-    "ninety",
-];
-const ORDINALS: [&str; 22] = [
-    "zeroth",
-    "first",
-    "second",
-    "third",
-    "fourth",
-    "fifth",
-    "sixth",
-    "seventh",
-    "eighth",
-    "ninth",
-    "tenth",
-    "eleventh",
-    "twelfth",
-    "thirteenth",
-    "fourteenth",
-    "fifteenth",
-    "sixteenth",
-    "seventeenth",
-    "eighteenth",
-    "nineteenth",
-    "twentieth",
-    "thirtieth",
-];
+const CARDINALS: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen \
+    fifteen sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety";
+const ORDINALS: &str = "zeroth first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth \
+    thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth thirtieth";
 
-fn english_value(names: &[&str], word: &str) -> Option<f64> {
-    let index = names.iter().position(|&name| name == word)? as f64;
+fn english_value(names: &str, word: &str) -> Option<f64> {
+    let index = names.split(' ').position(|name| name == word)? as f64;
     Some(if index <= 20.0 { index } else { (index - 18.0) * 10.0 })
 }
 
@@ -163,8 +113,8 @@ fn english(tokens: &[Token], at: usize) -> Option<Numeral> {
             end > at && (text_at(tokens, end) == "-" || text_at(tokens, end) == "and" && room >= 100.0);
         let next = end + usize::from(joined);
         let word = text_at(tokens, next);
-        let rank = english_value(&ORDINALS, word).filter(|_| word != "second" || end == at);
-        if let Some(value) = english_value(&CARDINALS, word).or(rank).filter(|&value| value < room) {
+        let rank = english_value(ORDINALS, word).filter(|_| word != "second" || end == at);
+        if let Some(value) = english_value(CARDINALS, word).or(rank).filter(|&value| value < room) {
             group += value;
             room = if value >= 20.0 { 10.0 } else { 0.0 };
             ordinal = rank.is_some();
@@ -180,7 +130,9 @@ fn english(tokens: &[Token], at: usize) -> Option<Numeral> {
         end = next + 1;
     }
     let number = (end > at).then_some(Numeral { value: total + group, end, ordinal })?;
-    Some(with_decimals(number, tokens, "point", |word| english_value(&CARDINALS[..10], word)))
+    Some(with_decimals(number, tokens, "point", |word| {
+        english_value(CARDINALS, word).filter(|&digit| digit < 10.0)
+    }))
 }
 
 fn chinese_digit(text: &str) -> Option<f64> {
