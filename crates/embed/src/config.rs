@@ -10,6 +10,7 @@ use url::Url;
 use crate::LoadError;
 
 pub const DEFAULT_MODEL: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
+pub(crate) const MAX_DIMENSIONS: usize = 8192;
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -78,7 +79,7 @@ impl EmbeddingConfig {
             ("queue", Some(self.queue), 1..=65_536),
             ("threads", self.threads, 1..=256),
             ("window", self.window, 16..=1_000_000),
-            ("dimensions", self.dimensions, 1..=crate::remote::MAX_DIMENSIONS),
+            ("dimensions", self.dimensions, 1..=MAX_DIMENSIONS),
         ] {
             if let Some(value) = value.filter(|value| !range.contains(value)) {
                 let (least, most) = range.into_inner();

@@ -5,6 +5,7 @@ mod bert;
 mod download;
 mod files;
 mod hub;
+mod hub_settings;
 mod kernels;
 mod linear;
 mod pool;
@@ -47,7 +48,7 @@ impl Local {
         fingerprint.update(serde_json::json!([files.spec, config.prefix]).to_string().as_bytes());
         let definition = files.vocabulary.definition()?;
         fingerprint.update(&definition);
-        let tokenizer = Arc::new(Tokenizer::new(definition, files, &config.prefix)?);
+        let tokenizer = Arc::new(Tokenizer::new(definition, &files.vocabulary, &files.spec, &config.prefix)?);
         let weights = Weights::open(&files.weights)?;
         weights.fingerprint(&mut fingerprint);
         let bert = Bert::new(&files.spec, &weights, linear::weight_limit())?;

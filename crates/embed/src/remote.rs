@@ -10,9 +10,11 @@ use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 use url::Url;
 
-use crate::{EmbedError, Embedded, Embedding, EmbeddingConfig, LoadError, Priority, error::with_causes};
+use crate::{
+    EmbedError, Embedded, Embedding, EmbeddingConfig, LoadError, Priority, config::MAX_DIMENSIONS,
+    error::with_causes,
+};
 
-pub(crate) const MAX_DIMENSIONS: usize = 8192;
 /// Both defaults fit DashScope, the strictest of the large providers.
 const DEFAULT_BATCH_SIZE: usize = 10;
 const DEFAULT_WINDOW: usize = 2048;

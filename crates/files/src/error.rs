@@ -42,6 +42,12 @@ pub enum ReadError {
     NoTextLayer,
 }
 
+impl Limit {
+    pub(crate) fn check(self, count: usize) -> Result<(), ReadError> {
+        if count > self.most { Err(ReadError::TooLarge(self)) } else { Ok(()) }
+    }
+}
+
 /// Where in a file something stands, counted from 1.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Place {

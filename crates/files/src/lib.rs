@@ -6,34 +6,20 @@
 
 mod archive;
 mod documents;
+mod encoding;
 mod error;
 mod faqs;
 mod json_size;
 pub mod limits;
+mod options;
 mod reader;
 pub mod spreadsheet;
 mod text;
 
 pub use documents::{is_document, read_document};
+pub use encoding::{Encoding, UnknownEncoding};
 pub use error::{Place, ReadError};
 pub use faqs::{FaqFile, FileFaq, Format, UnknownFormat, WriteError, read_faqs, write_faqs};
 pub use json_size::{TooManyValues, check_json_values};
+pub use options::{ReadOptions, TwoAnswers};
 pub use reader::{READER_COMMAND, Reader, ReaderError, serve_reader};
-use serde::{Deserialize, Serialize};
-pub use text::{Encoding, UnknownEncoding};
-
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct ReadOptions {
-    /// Used instead of the one recognised. A byte order mark overrules both.
-    pub encoding: Option<Encoding>,
-    pub two_answers: TwoAnswers,
-}
-
-/// What to do when a file gives one question two answers.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum TwoAnswers {
-    #[default]
-    Refuse,
-    /// With a warning for each that is left out.
-    KeepFirst,
-}

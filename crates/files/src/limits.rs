@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use crate::ReadError;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limit {
     pub most: usize,
@@ -27,9 +25,3 @@ pub const DEPTH: Limit = Limit { most: 128, of: "elements inside one another" };
 /// Of the process that reads one file, in any format.
 pub const READING_TIME: Duration = Duration::from_secs(60);
 pub const READING_MEMORY: usize = 512 << 20;
-
-impl Limit {
-    pub(crate) fn check(self, count: usize) -> Result<(), ReadError> {
-        if count > self.most { Err(ReadError::TooLarge(self)) } else { Ok(()) }
-    }
-}

@@ -3,7 +3,7 @@
 use askonce_core::answer::Extras;
 use serde_json::Value;
 
-use crate::{JsonObject, failure::is_set};
+use crate::{JsonObject, json::is_set};
 
 /// Only what belongs to the answer is kept: other fields may be about the call or its caller.
 const BESIDE_CHOICES: [&str; 6] =

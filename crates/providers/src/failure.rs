@@ -6,7 +6,7 @@ use bytes::Bytes;
 use reqwest::{StatusCode, header::HeaderMap};
 use serde_json::Value;
 
-use crate::JsonObject;
+use crate::{JsonObject, json::is_set};
 
 const KEPT_HEADERS: [&str; 4] = ["content-type", "retry-after", "retry-after-ms", "x-should-retry"];
 
@@ -76,16 +76,4 @@ pub(crate) fn object_or_failure(body: &[u8]) -> Result<JsonObject, Failure> {
         || object.get("object").is_some_and(|kind| kind == "error")
         || choices.any(|choice| is_set(&choice["error"]) || choice["finish_reason"] == "error");
     if failed { Err(Failure::ErrorBody(Bytes::copy_from_slice(body))) } else { Ok(object) }
-}
-
-/// Providers write "there is none" as a missing field, `null`, `false`, `""`, `[]` or `{}`.
-pub(crate) fn is_set(value: &Value) -> bool {
-    match value {
-        Value::Null => false,
-        Value::Bool(set) => *set,
-        Value::Number(_) => true,
-        Value::String(text) => !text.is_empty(),
-        Value::Array(items) => !items.is_empty(),
-        Value::Object(fields) => !fields.is_empty(),
-    }
 }

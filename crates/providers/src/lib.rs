@@ -13,6 +13,7 @@ mod credentials;
 mod extras;
 mod failure;
 mod http;
+mod json;
 pub mod limits;
 mod merge;
 mod model;
@@ -28,8 +29,7 @@ pub use config::{BadSetting, ModelConfig, ModelKind};
 pub use credentials::Credentials;
 pub use failure::Failure;
 pub use http::{http_client, traced};
+pub use json::JsonObject;
 pub use model::{Completion, Embeddings, Model};
 pub use reply::{Finish, Incomplete, Reply};
 pub use stream::{ChatStream, Chunk};
-
-pub type JsonObject = serde_json::Map<String, serde_json::Value>;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::{JsonObject, failure::is_set};
+use crate::{JsonObject, json::is_set};
 
 /// Texts that come whole, and that some providers repeat in every chunk.
 const WHOLE_TEXTS: [&str; 5] = ["role", "id", "type", "name", "format"];

@@ -18,8 +18,8 @@ use url::Url;
 
 use crate::{
     BadSetting, ChatStream, Credentials, Failure, JsonObject, ModelConfig, ModelKind, Reply,
-    failure::is_set,
     http::{self, Deadline},
+    json::is_set,
     limits,
     reply::{Assembly, read_completion},
     usage::{Usage, estimate_input},

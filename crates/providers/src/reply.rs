@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use crate::{
     Failure, JsonObject, extras,
-    failure::{is_set, object_or_failure},
+    failure::object_or_failure,
+    json::is_set,
     thinking::{Split, ThinkSplitter, closes_unopened},
     usage::{Usage, estimate},
 };

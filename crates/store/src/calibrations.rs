@@ -1,12 +1,16 @@
 //! The evidence that each space's cut-off is fitted on, and the fit, shared by the fleet.
 
-use askonce_core::{ids::EmbedderId, ids::KbId, scope::Scope};
+use askonce_core::{
+    ids::{EmbedderId, KbId},
+    scope::Scope,
+};
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
-    Database, Result, Space, now,
+    Database, Result, Space,
+    index::embedder_number,
+    now,
     sql::{Json, row, sql},
-    vectors::embedder_number,
 };
 
 const IN_SPACE: &str = "kb_id = $1 AND scope = $2 AND embedder = $3";

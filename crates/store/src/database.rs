@@ -2,7 +2,6 @@
 
 mod migrations;
 mod schema;
-mod sessions;
 
 use std::{
     fs::{File, TryLockError},
@@ -17,11 +16,11 @@ use sqlx::{
 };
 use tokio::time::timeout;
 
-pub(crate) use self::sessions::Sessions;
 use crate::{
     Result, StoreError,
+    index::{InProcessIndex, PgvectorIndex},
+    sessions::Sessions,
     sql::{Link, STATEMENT_DEADLINE, sql},
-    vectors::{InProcessIndex, PgvectorIndex},
 };
 
 const SQLITE_READERS: u32 = 4;

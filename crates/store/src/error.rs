@@ -1,5 +1,7 @@
 use std::path::PathBuf;
 
+pub type Result<T, E = StoreError> = std::result::Result<T, E>;
+
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
     #[error("`database_url` must begin with sqlite: or postgres://")]

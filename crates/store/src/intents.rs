@@ -16,9 +16,10 @@ use askonce_core::{
 };
 
 use crate::{
-    Database, Result, now,
+    Database, Result,
+    index::embedder_number,
+    now,
     sql::{FromRow, Json, Link, NO_SCOPE, Row, row, sql},
-    vectors::embedder_number,
 };
 
 pub(crate) const COLUMNS: &str = "i.id, i.scope, i.faq_id, i.exact_only, i.question, i.answer, i.version, i.revision,

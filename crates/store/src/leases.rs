@@ -5,9 +5,7 @@ use std::time::Duration;
 use askonce_core::ids::InstanceId;
 use sqlx::postgres::PgListener;
 
-use crate::{Database, Result, Tick, database::Backend, sql::sql};
-
-pub(crate) const CHANNEL: &str = "askonce_changes";
+use crate::{Database, Result, Tick, changes::CHANNEL, database::Backend, sql::sql};
 
 /// Hears of changes sooner than a poll would. It may miss some, so it only ever hastens a poll.
 pub struct ChangeListener(PgListener);

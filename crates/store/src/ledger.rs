@@ -14,14 +14,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Database, Result,
-    reports::{MINUTE, QUARTER_HOUR, SUMMED, sums_of_calls},
+    rollups::{HIT_SUMS, MINUTE, QUARTER_HOUR, SUMMED, sums_of_calls},
     sql::{BATCH_ROWS, Link, Value, row, sql},
 };
 
-/// The keys of `usage_rollups` and `hit_counts`, and the latter's sums.
+/// The keys of `usage_rollups` and `hit_counts`.
 const CALL_GROUP: &str = "at_ms, kb, key_name, model, purpose";
 const HIT_GROUP: &str = "at_ms, kb, key_name, model, tier";
-const HIT_SUMS: [&str; 4] = ["hits", "curated_hits", "avoided", "micros"];
 
 /// Also a line of the spool, as JSON: a new field needs a default.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -13,17 +13,23 @@ mod documents;
 mod error;
 mod eviction;
 mod faqs;
+mod fences;
 mod findings;
 mod history;
+mod index;
 mod intents;
 mod kbs;
 mod leases;
 mod ledger;
 mod membership;
+mod new_rows;
 mod redis;
+mod reembedding;
 mod refreshing;
 mod reports;
 mod retention;
+mod rollups;
+mod sessions;
 mod sql;
 mod unanswered;
 mod vectors;
@@ -34,30 +40,21 @@ pub use crate::{
     counters::Counter,
     database::Database,
     documents::{DocumentSummary, Passage},
-    error::StoreError,
+    error::{Result, StoreError},
     eviction::{Caps, Crowded},
     faqs::StoredFaq,
     findings::Noted,
     history::{ContentKind, LoggedChange},
+    index::{Space, VectorTable},
     intents::{Candidate, FaqMark, Intent, Made, Phrasing},
     kbs::Kb,
     leases::ChangeListener,
     ledger::{Account, Call, HitCount, HitGroup},
     membership::{NewPhrasing, Placed},
+    new_rows::{now, random_id},
     redis::{Redis, RedisKey},
+    reembedding::Unembedded,
     reports::{Spend, UsageFilter, UsageSlice},
     unanswered::{NoAnswer, Unanswered},
-    vectors::{Near, Space, Unembedded, VectorTable},
+    vectors::Near,
 };
-
-pub type Result<T, E = StoreError> = std::result::Result<T, E>;
-
-/// A positive random row id.
-pub fn random_id() -> i64 {
-    rand::random_range(1..=i64::MAX)
-}
-
-/// The wall clock that rows are stamped with.
-pub fn now() -> askonce_core::time::Moment {
-    std::time::SystemTime::now().into()
-}

@@ -3,31 +3,15 @@
 use askonce_core::{
     money::Money,
     names::{Actor, KbName},
-    outcome::{CallOutcome, Purpose, Tier},
+    outcome::{Purpose, Tier},
     time::Moment,
 };
 
 use crate::{
     Database, HitCount, Result,
+    rollups::{HIT_SUMS, MINUTE, QUARTER_HOUR, SUMMED, sums, sums_of_calls},
     sql::{FromRow, Row, sql},
 };
-
-pub(crate) const MINUTE: i64 = 60_000;
-pub(crate) const QUARTER_HOUR: i64 = 15 * MINUTE;
-
-/// The columns of `usage_rollups` that are sums, in the order of [`Spend`].
-pub(crate) const SUMMED: [&str; 10] = [
-    "calls",
-    "failed_calls",
-    "unpriced_calls",
-    "estimated_calls",
-    "input_tokens",
-    "cached_input_tokens",
-    "output_tokens",
-    "reasoning_tokens",
-    "cost",
-    "latency_ms",
-];
 
 #[derive(Clone, Debug)]
 pub struct UsageFilter {
@@ -84,19 +68,6 @@ impl FromRow for Spend {
     }
 }
 
-fn sums<Text: AsRef<str>>(expressions: impl IntoIterator<Item = Text>) -> String {
-    let sum = |expression: Text| format!("CAST(COALESCE(sum({}), 0) AS BIGINT)", expression.as_ref());
-    expressions.into_iter().map(sum).collect::<Vec<_>>().join(", ")
-}
-
-/// [`SUMMED`], over rows of `llm_usage`.
-pub(crate) fn sums_of_calls() -> String {
-    let failed = format!("outcome <> '{}'", CallOutcome::Ok.word());
-    let counts =
-        ["TRUE", &failed, "cost IS NULL", "estimated"].map(|test| format!("CASE WHEN {test} THEN 1 END"));
-    sums(counts.iter().map(String::as_str).chain(SUMMED[counts.len()..].iter().copied()))
-}
-
 impl Database {
     /// The models that have answered a knowledge base's calls at no known price.
     pub async fn unpriced_models(&self, kb: &KbName, since: Moment) -> Result<Vec<String>> {
@@ -130,7 +101,7 @@ impl Database {
                 slices.push(UsageSlice { at, kb, key, model, purpose, tier, spend, hits });
             }
         }
-        let counts = sums(["hits", "curated_hits", "avoided", "micros"]);
+        let counts = sums(HIT_SUMS);
         let rows = self.reader().all(select("hit_counts", "tier", &counts, from - from % MINUTE, to)).await?;
         for ((at, kb, key), (model, tier), ((hits, curated_hits), (avoided, micros))) in rows {
             let (purpose, hits) =

@@ -13,9 +13,10 @@ use askonce_core::{
 };
 
 use crate::{
-    Database, Result, now,
+    Database, Result,
+    index::embedder_number,
+    now,
     sql::{FromRow, Json, Row, sql},
-    vectors::embedder_number,
 };
 
 #[derive(Clone, Debug)]

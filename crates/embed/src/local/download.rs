@@ -7,7 +7,7 @@ use reqwest::{Client, Method, RequestBuilder, StatusCode, header::RANGE, redirec
 use secrecy::ExposeSecret;
 use tokio::{fs, io::AsyncWriteExt};
 
-use super::hub::HubSettings;
+use super::hub_settings::HubSettings;
 use crate::error::with_causes;
 
 /// In a row, with none of them getting further than the last.

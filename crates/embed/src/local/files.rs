@@ -8,7 +8,8 @@ use std::{
 use serde::{Deserialize, de::DeserializeOwned};
 
 use super::{
-    hub::{Hub, HubSettings},
+    hub::Hub,
+    hub_settings::HubSettings,
     pooling::{Pooling, PoolingConfig},
     spec::{SentenceConfig, Spec},
     tokenizer::Vocabulary,

@@ -3,7 +3,6 @@
 //! A model stays at the commit that the cache holds: a restart never changes the vectors.
 
 use std::{
-    env,
     fs::{self, File, TryLockError},
     io,
     path::{Path, PathBuf},
@@ -12,46 +11,14 @@ use std::{
 
 use hf_hub::{Cache, CacheRepo, Repo};
 use reqwest::StatusCode;
-use secrecy::SecretString;
 
-use super::download::{DownloadError, Downloader, is_commit};
+use super::{
+    download::{DownloadError, Downloader, is_commit},
+    hub_settings::HubSettings,
+};
 use crate::LoadError;
 
-const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
-const DEFAULT_STALL: Duration = Duration::from_secs(30);
 const LOCK_POLL: Duration = Duration::from_millis(200);
-
-#[derive(Clone)]
-pub struct HubSettings {
-    pub cache: PathBuf,
-    pub endpoint: String,
-    pub token: Option<SecretString>,
-    pub offline: bool,
-    /// How long a transfer may bring nothing.
-    pub stall: Duration,
-}
-
-impl HubSettings {
-    pub fn from_env() -> Self {
-        Self::from_variables(|name| env::var(name).ok().filter(|value| !value.is_empty()))
-    }
-
-    fn from_variables(variable: impl Fn(&str) -> Option<String>) -> Self {
-        let path = |name| variable(name).map(PathBuf::from);
-        let user_cache =
-            path("XDG_CACHE_HOME").unwrap_or_else(|| env::home_dir().unwrap_or_default().join(".cache"));
-        let in_home = path("HF_HOME").unwrap_or_else(|| user_cache.join("huggingface")).join("hub");
-        let seconds = variable("HF_HUB_DOWNLOAD_TIMEOUT").and_then(|seconds| seconds.parse().ok());
-        Self {
-            token: variable("HF_TOKEN").or_else(|| Cache::new(in_home.clone()).token()).map(Into::into),
-            cache: path("HF_HUB_CACHE").unwrap_or(in_home),
-            endpoint: variable("HF_ENDPOINT").unwrap_or_else(|| DEFAULT_ENDPOINT.to_owned()),
-            offline: variable("HF_HUB_OFFLINE")
-                .is_some_and(|value| ["1", "on", "yes", "true"].contains(&&*value.to_lowercase())),
-            stall: seconds.map_or(DEFAULT_STALL, Duration::from_secs),
-        }
-    }
-}
 
 pub struct Hub {
     model: String,

@@ -10,7 +10,7 @@ use kitoken::{Definition, InsertionPosition, Kitoken, Processing};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::files::ModelFiles;
+use super::spec::Spec;
 use crate::{EmbedError, LoadError};
 
 /// No more of a text is ever read. A longer one counts as truncated, however few its tokens.
@@ -103,9 +103,14 @@ pub struct Tokenizer {
 }
 
 impl Tokenizer {
-    pub fn new(definition: Vec<u8>, files: &ModelFiles, prefix: &str) -> Result<Self, LoadError> {
+    pub fn new(
+        definition: Vec<u8>,
+        vocabulary: &Vocabulary,
+        spec: &Spec,
+        prefix: &str,
+    ) -> Result<Self, LoadError> {
         use InsertionPosition::{SequenceEnd, SequenceStart, SubSequenceEnd, SubSequenceStart};
-        let path = files.vocabulary.path();
+        let path = vocabulary.path();
         let parsed = Definition::from_tokenizers_slice(&definition);
         drop(definition);
         let mut definition = parsed.map_err(|error| LoadError::bad_file(path, error))?;
@@ -122,9 +127,9 @@ impl Tokenizer {
         let mut tokenizer = Self {
             opening,
             closing,
-            lower_case: files.spec.lower_case,
+            lower_case: spec.lower_case,
             prefix: prefix.to_owned(),
-            room: files.spec.max_tokens.saturating_sub(2),
+            room: spec.max_tokens.saturating_sub(2),
             prefix_tokens: 0,
             pieces: Kitoken::from_definition(definition).map_err(|error| LoadError::bad_file(path, error))?,
         };

@@ -5,8 +5,8 @@ use csv::{ReaderBuilder, StringRecord};
 use super::{
     collector::Collector,
     header::{SEARCHED_ROWS, fields_of},
-    row::Cell,
-    table::{self, Row},
+    row::{Cell, Row},
+    table,
 };
 use crate::{Place, ReadError, limits::COLUMNS, spreadsheet::read_cell, text::trimmed};
 

@@ -1,6 +1,9 @@
 //! Finds which column is which.
 
-use super::{field::Field, row::Cell, table::Row};
+use super::{
+    field::Field,
+    row::{Cell, Row},
+};
 
 /// How many rows that hold something are searched for the header.
 pub(super) const SEARCHED_ROWS: usize = 30;

@@ -1,10 +1,10 @@
 //! How the cells of one row, or the values of one JSON object, make an FAQ.
 
-use std::error::Error;
+use std::{error::Error, ops::Range};
 
 use askonce_core::{conditions::LocalTime, knowledge::Faq, question::Question};
 
-use super::{FileFaq, Given, dates, field::Field};
+use super::{FileFaq, dates, field::Field, file::Given};
 use crate::{error::excerpt, text::trimmed};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -21,6 +21,24 @@ pub(super) enum Kind {
     Date(LocalTime),
     /// A formula that failed, such as `#N/A`.
     Failed,
+}
+
+/// One that holds something.
+#[derive(Debug, Default)]
+pub(super) struct Row {
+    pub number: usize,
+    /// Up to the last that is filled.
+    pub cells: Vec<Cell>,
+    /// Of delimited text: how many cells it has, with the empty ones at its end.
+    pub width: Option<usize>,
+    /// The columns of a cell that is merged across several.
+    pub merged: Range<usize>,
+}
+
+impl Row {
+    pub fn filled(&self) -> usize {
+        self.cells.iter().filter(|cell| !cell.is_empty()).count()
+    }
 }
 
 impl Cell {

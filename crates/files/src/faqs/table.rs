@@ -1,32 +1,14 @@
 //! Reads the FAQs of one table: a delimited file, or a sheet.
 
-use std::{ops::Range, sync::Arc};
+use std::sync::Arc;
 
 use super::{
     collector::Collector,
     field::Field,
     header::{SEARCHED_ROWS, fields_of, is_bare_pair},
-    row::{Cell, to_faq},
+    row::{Cell, Row, to_faq},
 };
 use crate::{Place, ReadError, error::excerpt};
-
-/// One that holds something.
-#[derive(Debug, Default)]
-pub(super) struct Row {
-    pub number: usize,
-    /// Up to the last that is filled.
-    pub cells: Vec<Cell>,
-    /// Of delimited text: how many cells it has, with the empty ones at its end.
-    pub width: Option<usize>,
-    /// The columns of a cell that is merged across several.
-    pub merged: Range<usize>,
-}
-
-impl Row {
-    pub fn filled(&self) -> usize {
-        self.cells.iter().filter(|cell| !cell.is_empty()).count()
-    }
-}
 
 struct Columns {
     fields: Vec<Option<Field>>,

@@ -10,8 +10,8 @@ use ssfmt::{DateSystem, FormatOptions};
 use super::{
     collector::Collector,
     dates,
-    row::{Cell, Kind},
-    table::{self, Row},
+    row::{Cell, Kind, Row},
+    table,
 };
 use crate::{
     ReadError,

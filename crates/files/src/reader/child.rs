@@ -10,7 +10,7 @@ use std::{
 use memory_stats::memory_stats;
 use serde::Serialize;
 
-use super::{Content, OUT_OF_MEMORY, Order};
+use super::order::{Content, OUT_OF_MEMORY, Order};
 use crate::{ReadError, read_document, read_faqs};
 
 /// In this time a parser can fill only a few megabytes.

@@ -4,6 +4,7 @@
 //! without end. A process can be stopped, gives all its memory back, and takes nothing with it if it crashes.
 
 mod child;
+mod order;
 
 use std::{
     io,
@@ -13,10 +14,11 @@ use std::{
 };
 
 use askonce_core::knowledge::Document;
-pub use child::serve_reader;
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 use tokio::{io::AsyncWriteExt, process::Command, task::spawn_blocking, time::timeout};
 
+pub use self::child::serve_reader;
+use self::order::{Content, OUT_OF_MEMORY, Order};
 use crate::{
     FaqFile, ReadError, ReadOptions,
     error::damaged,
@@ -25,8 +27,6 @@ use crate::{
 
 /// Given this as its only argument, a [`Reader`]'s program must call [`serve_reader`].
 pub const READER_COMMAND: &str = "read-file";
-/// The exit code of a process that passed its limit on memory.
-const OUT_OF_MEMORY: i32 = 3;
 
 /// Dropping a read stops its process.
 #[derive(Clone, Debug)]
@@ -50,21 +50,6 @@ impl From<ReadError> for ReaderError {
     fn from(fault: ReadError) -> Self {
         Self::Refused(fault.to_string())
     }
-}
-
-/// A line of JSON on the process's input, before the file. The output is a `Result` in JSON.
-#[derive(Serialize, Deserialize)]
-struct Order {
-    content: Content,
-    options: ReadOptions,
-    length: usize,
-    memory: usize,
-}
-
-#[derive(Serialize, Deserialize)]
-enum Content {
-    Faqs,
-    Document { file_name: String },
 }
 
 impl Default for Reader {

@@ -9,11 +9,11 @@ use sqlx::{
 };
 use tokio::time::timeout;
 
-use super::{
-    migrations::{DESCRIPTION, JOURNAL, POSTGRES, READ_JOURNAL},
+use super::migrations::{DESCRIPTION, JOURNAL, POSTGRES, READ_JOURNAL};
+use crate::{
+    Result, StoreError,
     sessions::{CONNECT_DEADLINE, Sessions},
 };
-use crate::{Result, StoreError};
 
 const SET_UP_DEADLINE: Duration = Duration::from_secs(3600);
 /// Running instances queue behind a statement that waits to alter a table, so it gives up soon and tries again.

@@ -11,8 +11,9 @@ use sqlx::{
 };
 use tokio::time::timeout;
 
+use crate::{Result, StoreError};
+
 pub(crate) use self::values::{FromRow, Json, NO_SCOPE, Row, Value, stored_scope};
-use crate::{KbTransaction, Result, StoreError};
 
 /// No statement may take longer. Questions wait far less, under a deadline of their own.
 pub(crate) const STATEMENT_DEADLINE: Duration = Duration::from_secs(60);
@@ -185,18 +186,11 @@ impl Link<'_> {
         Ok(rows)
     }
 
-    async fn allow_for(&mut self, rows: usize) -> Result<()> {
+    pub async fn allow_for(&mut self, rows: usize) -> Result<()> {
         if rows >= MANY_ROWS && matches!(self, Self::PostgresTransaction(_)) {
             self.run(sql!("SELECT set_config('idle_in_transaction_session_timeout', $1, true)", LONG_PAUSE))
                 .await?;
         }
         Ok(())
-    }
-}
-
-impl KbTransaction {
-    /// Allows time for work on so many rows that this edit has neither read nor written yet.
-    pub async fn allow_for(&mut self, rows: usize) -> Result<()> {
-        self.transaction.allow_for(rows).await
     }
 }

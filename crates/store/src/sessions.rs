@@ -13,7 +13,7 @@ use tokio::time::timeout;
 
 use crate::{Result, sql::SHORT_PAUSE};
 
-pub(super) const CONNECT_DEADLINE: Duration = Duration::from_secs(10);
+pub const CONNECT_DEADLINE: Duration = Duration::from_secs(10);
 const TRUSTED_FOR: Duration = Duration::from_millis(400);
 
 /// Within a statement's deadline, so that the server stops waiting before we do.
@@ -31,7 +31,7 @@ pub(crate) struct Sessions {
 }
 
 impl Sessions {
-    pub(super) fn new(url: &str) -> Result<Self> {
+    pub fn new(url: &str) -> Result<Self> {
         let options = PgConnectOptions::from_str(url)?.application_name("askonce").extra_float_digits(None);
         let settings = format!(
             "SET idle_in_transaction_session_timeout = '{SHORT_PAUSE}'; SET tcp_user_timeout = '{UNREAD_FOR}';

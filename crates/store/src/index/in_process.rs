@@ -9,7 +9,10 @@ use askonce_core::vector::Vector;
 use parking_lot::{Mutex, RwLock};
 use usearch::{Index, IndexOptions, MetricKind, ScalarKind};
 
-use super::{BUILD_BREADTH, LARGE_SPACE, SEARCH_BREADTH, Space, VectorTable};
+use super::{
+    Space, VectorTable,
+    tuning::{BUILD_BREADTH, LARGE_SPACE, SEARCH_BREADTH},
+};
 use crate::{
     Result, StoreError,
     sql::{FromRow, Json, Link, sql},
@@ -50,13 +53,14 @@ impl InProcessIndex {
         &self,
         mut link: Link<'_>,
         table: VectorTable,
+        columns: &str,
         space: Space,
         to: &Vector,
         count: usize,
     ) -> Result<Vec<(i64, T, Vector)>> {
         let shelf = Arc::clone(self.shelves.lock().entry((table, space.number)).or_default());
         catch_up(&shelf, &mut link, table, space.number).await?;
-        let (columns, items) = (table.columns(), table.items());
+        let items = table.items();
         let select = format!(
             "SELECT i.id, {columns} FROM json_each($1) wanted CROSS JOIN {items} i
              WHERE i.id = wanted.value AND i.kb_id = $2"

@@ -7,10 +7,13 @@ use parking_lot::RwLock;
 use sqlx::{AssertSqlSafe, Executor, PgConnection, PgPool};
 use tokio::time::{Duration, timeout};
 
-use super::{BUILD_BREADTH, LARGE_SPACE, SEARCH_BREADTH, Space, VectorTable};
+use super::{
+    Space, VectorTable,
+    tuning::{BUILD_BREADTH, LARGE_SPACE, SEARCH_BREADTH},
+};
 use crate::{
     Result,
-    database::Sessions,
+    sessions::Sessions,
     sql::{FromRow, Link, sql},
 };
 
@@ -47,11 +50,12 @@ impl PgvectorIndex {
     pub async fn nearest<T: FromRow>(
         &self,
         table: VectorTable,
+        columns: &str,
         space: Space,
         to: &Vector,
         count: usize,
     ) -> Result<Vec<(i64, T, Vector)>> {
-        let (columns, items, vectors) = (table.columns(), table.items(), table.vectors());
+        let (items, vectors) = (table.items(), table.vectors());
         let select = |filter_and_order: &str| {
             format!(
                 "SELECT v.item_id, {columns}, v.embedding

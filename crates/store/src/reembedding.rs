@@ -6,9 +6,10 @@ use askonce_core::{
     vector::Vector,
 };
 
-use super::{Space, VectorTable, embedder_number};
 use crate::{
-    Database, Result, now,
+    Database, Result, Space, VectorTable,
+    index::embedder_number,
+    now,
     sql::{NO_SCOPE, sql},
 };
 

@@ -1,0 +1,132 @@
+//! One face for the local encoder and for a provider.
+
+use std::{collections::HashMap, fmt, path::Path, sync::Arc};
+
+use askonce_core::{
+    ids::EmbedderId,
+    money::{Price, Tokens},
+    vector::Vector,
+};
+
+use crate::{
+    EmbedError, Embedded, Embedding, EmbeddingConfig, LoadError, Priority,
+    local::Local,
+    remote::{self, Remote},
+};
+
+/// A loaded embedding model. Clones share it, and its threads end with the last of them.
+#[derive(Clone)]
+pub struct Embedder(Arc<Loaded>);
+
+struct Loaded {
+    model: String,
+    price: Option<Price>,
+    backend: Backend,
+}
+
+enum Backend {
+    Local(Local),
+    Remote(Box<Remote>),
+    Known(EmbedderId, HashMap<String, Vector>),
+}
+
+impl Embedder {
+    /// Downloads a local model unless it is cached. A provider is not called until the first `embed`.
+    pub async fn load(config: &EmbeddingConfig, http: reqwest::Client) -> Result<Self, LoadError> {
+        config.check()?;
+        let backend = match &config.base_url {
+            Some(base_url) => Backend::Remote(Box::new(Remote::new(config, base_url, http)?)),
+            None => Backend::Local(Local::load(config).await?),
+        };
+        Ok(Self(Arc::new(Loaded { model: config.model.clone(), price: config.price, backend })))
+    }
+
+    /// Gives the vectors that were made before, and fails for any other text.
+    pub fn of_known(vectors: HashMap<String, Vector>) -> Self {
+        let backend = Backend::Known(EmbedderId::new("known"), vectors);
+        Self(Arc::new(Loaded { model: "known".into(), price: None, backend }))
+    }
+
+    /// Changes when the vectors would, and not with the place that a local model was loaded from.
+    pub fn id(&self) -> &EmbedderId {
+        match &self.0.backend {
+            Backend::Local(local) => &local.id,
+            Backend::Remote(remote) => &remote.id,
+            Backend::Known(id, _) => id,
+        }
+    }
+
+    /// As configured.
+    pub fn model(&self) -> &str {
+        &self.0.model
+    }
+
+    /// Where a local model's files are. A copy of this folder serves as `model` on a machine that is offline.
+    pub fn folder(&self) -> Option<&Path> {
+        match &self.0.backend {
+            Backend::Local(local) => Some(&local.folder),
+            Backend::Remote(_) | Backend::Known(..) => None,
+        }
+    }
+
+    pub fn is_remote(&self) -> bool {
+        matches!(self.0.backend, Backend::Remote(_))
+    }
+
+    pub fn price(&self) -> Option<Price> {
+        self.0.price
+    }
+
+    /// The tokens that a text may have, with special tokens and the prefix already deducted.
+    pub fn window(&self) -> usize {
+        match &self.0.backend {
+            Backend::Local(local) => local.tokenizer.window(),
+            Backend::Remote(remote) => remote.window,
+            Backend::Known(..) => usize::MAX,
+        }
+    }
+
+    /// Without special tokens, and an over-estimate for a provider. Reads all of `text` on this thread.
+    pub fn count_tokens(&self, text: &str) -> usize {
+        match &self.0.backend {
+            Backend::Local(local) => local.tokenizer.count(text),
+            Backend::Remote(_) | Backend::Known(..) => remote::count_tokens(text),
+        }
+    }
+
+    /// The most texts for one `embed` call.
+    pub fn batch_size(&self) -> usize {
+        match &self.0.backend {
+            Backend::Local(local) => local.batch_size,
+            Backend::Remote(remote) => remote.batch_size,
+            Backend::Known(..) => usize::MAX,
+        }
+    }
+
+    /// For a provider this is exactly one call, unless there are no texts. Dropping the future
+    /// withdraws the texts that are still queued.
+    pub async fn embed(&self, texts: Vec<String>, priority: Priority) -> Result<Embedded, EmbedError> {
+        if texts.is_empty() {
+            return Ok(Embedded::default());
+        }
+        if texts.len() > self.batch_size() {
+            return Err(EmbedError::TooManyTexts { given: texts.len(), limit: self.batch_size() });
+        }
+        match &self.0.backend {
+            Backend::Local(local) => local.embed(texts, priority).await,
+            Backend::Remote(remote) => remote.embed(&texts, priority).await,
+            Backend::Known(_, vectors) => {
+                let known = |text| Some(Embedding { vector: vectors.get(text)?.clone(), truncated: false });
+                let embeddings = texts.iter().map(known).collect::<Option<_>>();
+                let unknown = || EmbedError::Encoder("a text has no known vector".into());
+                Ok(Embedded { embeddings: embeddings.ok_or_else(unknown)?, tokens: Tokens::default() })
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Embedder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Embedder").field("model", &self.model()).field("id", self.id()).finish()
+    }
+}
