@@ -5,7 +5,7 @@ use std::{fmt::Display, str::FromStr};
 use askonce_core::question::Question;
 use serde::de::DeserializeOwned;
 
-use crate::{Problem, Result};
+use crate::problem::{Problem, Result};
 
 #[derive(Clone, Debug, Default)]
 pub struct Fields(Vec<(String, String)>);

@@ -10,8 +10,10 @@ mod fields;
 mod link;
 mod look;
 mod pages;
+mod paths;
 mod posted;
 mod problem;
+mod problem_page;
 mod safeguards;
 mod shop;
 mod sign_in;
@@ -36,15 +38,15 @@ pub struct Options {
 
 fn table() -> Table {
     pages::table()
-        .get(sign_in::PATH, sign_in::show)
-        .post(sign_in::PATH, sign_in::submit)
-        .post(sign_in::SIGN_OUT, sign_in::sign_out)
-        .get(look::PATH, look::choose)
+        .get(paths::SIGN_IN, sign_in::show)
+        .post(paths::SIGN_IN, sign_in::submit)
+        .post(paths::SIGN_OUT, sign_in::sign_out)
+        .get(paths::LOOK, look::choose)
         .get("/console/", home)
 }
 
 async fn home() -> Redirect {
-    Redirect::to(link::HOME)
+    Redirect::to(paths::HOME)
 }
 
 /// The method and path of every page and form, but for the files and the demo's shop.
@@ -60,10 +62,8 @@ pub fn router(engine: Engine, options: Options) -> Router {
         .method_not_allowed_fallback(home)
         .merge(options.demo_shop.map(shop::routes).unwrap_or_default())
         .layer(DefaultBodyLimit::max(LARGEST_FORM))
-        .route_layer(from_fn(problem::render))
+        .route_layer(from_fn(problem_page::render))
         .route_layer(from_fn(safeguards::add_headers))
         .merge(assets::routes())
         .with_state(engine)
 }
-
-type Result<T = axum::response::Response, E = Problem> = std::result::Result<T, E>;

@@ -5,9 +5,10 @@ use std::fmt::{self, Display};
 use axum::response::{IntoResponse, Redirect, Response};
 use maud::Render;
 
-use crate::{fields::Fields, view::Notice};
+use crate::{fields::Fields, paths::HOME};
 
-pub const HOME: &str = "/console";
+/// The parameter that says what was just done.
+pub const NOTICE: &str = "done";
 
 #[derive(Clone)]
 pub struct Link {
@@ -25,7 +26,7 @@ impl Link {
         let (path, query) = address.split_once('?').unwrap_or((address, ""));
         let is_plain = |rest: &str| rest.chars().all(|c| c.is_ascii_lowercase() || "/-".contains(c));
         if path.strip_prefix(HOME).is_some_and(is_plain) {
-            Self { path: path.to_owned(), query: Fields::decode(query.as_bytes()) }.without(Notice::PARAMETER)
+            Self { path: path.to_owned(), query: Fields::decode(query.as_bytes()) }.without(NOTICE)
         } else {
             Self::to(HOME)
         }
@@ -43,11 +44,6 @@ impl Link {
     pub fn without(self, name: &str) -> Self {
         let kept = self.query.pairs().filter(|(own, _)| *own != name);
         Self { query: kept.fold(Fields::default(), |query, (name, value)| query.with(name, value)), ..self }
-    }
-
-    /// Leads there, and says what was done.
-    pub fn after(self, done: Notice) -> Response {
-        self.with(Notice::PARAMETER, crate::fields::serialized(&done)).into_response()
     }
 }
 

@@ -8,9 +8,7 @@ use axum::{
     response::{AppendHeaders, IntoResponse},
 };
 
-use crate::{cookies, fields::Fields, link::Link};
-
-pub const PATH: &str = "/console/look";
+use crate::{cookies, fields::Fields, link::Link, paths};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -95,11 +93,11 @@ impl Look {
     }
 
     pub fn in_other_language(&self) -> Link {
-        Link::to(PATH).with("language", self.language.other().tag()).with("back", &self.here)
+        Link::to(paths::LOOK).with("language", self.language.other().tag()).with("back", &self.here)
     }
 
     pub fn in_theme(&self, theme: Theme) -> Link {
-        Link::to(PATH).with("theme", theme.word()).with("back", &self.here)
+        Link::to(paths::LOOK).with("theme", theme.word()).with("back", &self.here)
     }
 }
 

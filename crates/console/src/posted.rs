@@ -10,7 +10,11 @@ use axum::{
     http::StatusCode,
 };
 
-use crate::{Problem, Result, fields::Fields, visit::Visit};
+use crate::{
+    fields::Fields,
+    problem::{Problem, Result},
+    visit::Visit,
+};
 
 pub const SECRET_FIELD: &str = "csrf";
 const MOST_PARTS: usize = 2_000;

@@ -10,10 +10,10 @@ use axum::{
 use maud::{DOCTYPE, Markup, html};
 
 use crate::{
-    Result,
     fields::Fields,
-    link::HOME,
     look::{Language, Look},
+    paths::HOME,
+    problem::Result,
 };
 
 const PATH: &str = "/shop";

@@ -10,17 +10,17 @@ use axum::{
 use maud::html;
 
 use crate::{
-    Problem, Result, cookies,
+    cookies,
     fields::Fields,
     link::Link,
     look::Look,
+    paths,
     posted::{Posted, SECRET_FIELD, check_secret},
+    problem::{Problem, Result},
     view::lone_card,
     visit::has_pages,
 };
 
-pub const PATH: &str = "/console/sign-in";
-pub const SIGN_OUT: &str = "/console/sign-out";
 /// Anyone may send this form.
 const LARGEST_FORM: usize = 32 << 10;
 
@@ -48,7 +48,7 @@ pub async fn sign_out(request: HeaderMap, Posted(visit, _): Posted) -> Response 
     {
         tracing::warn!(%error, "a session's cookie was cleared, but the session could not be revoked");
     }
-    ([cookies::SESSION.clear(&request)], Link::to(PATH)).into_response()
+    ([cookies::SESSION.clear(&request)], Link::to(paths::SIGN_IN)).into_response()
 }
 
 fn secret_of(request: &HeaderMap) -> Option<blake3::Hash> {
@@ -62,7 +62,7 @@ fn page(look: &Look, request: &HeaderMap, fields: &Fields, problem: Option<Probl
     let content = html! {
         h1 { (title) }
         @if let Some(problem) = &problem { (problem.alert(look.language)) }
-        form.stack method="post" action=(PATH) {
+        form.stack method="post" action=(paths::SIGN_IN) {
             input type="hidden" name=(SECRET_FIELD) value=(secret);
             input type="hidden" name="back" value=(fields.text("back"));
             label.field {

@@ -7,8 +7,15 @@ use axum::{
     http::{HeaderMap, header, request::Parts},
 };
 
-use crate::{Problem, Result, cookies, fields::Fields, link::Link, look::Look};
+use crate::{
+    cookies,
+    fields::Fields,
+    link::Link,
+    look::Look,
+    problem::{Problem, Result},
+};
 
+#[derive(Clone)]
 pub struct Visit {
     pub engine: Engine,
     pub caller: Caller,
@@ -95,11 +102,17 @@ impl FromRequestParts<Engine> for Visit {
     type Rejection = Problem;
 
     async fn from_request_parts(request: &mut Parts, engine: &Engine) -> Result<Self> {
+        // A page may take a handle too, and both must be of the same caller.
+        if let Some(visit) = request.extensions.get::<Self>() {
+            return Ok(visit.clone());
+        }
         let known = identify(engine, &request.headers).filter(|(caller, _)| has_pages(caller));
         let (caller, session) = known.ok_or(Problem::SignedOut)?;
         let query = Fields::decode(request.uri.query().unwrap_or_default().as_bytes());
         let kb = query.optional("kb")?.unwrap_or_else(|| first_kb(engine, &caller));
-        Ok(Self { engine: engine.clone(), caller, session, kb, look: Look::of(request), query })
+        let visit = Self { engine: engine.clone(), caller, session, kb, look: Look::of(request), query };
+        request.extensions.insert(visit.clone());
+        Ok(visit)
     }
 }
 

@@ -1,6 +1,13 @@
 //! Accepts connections, keeps them within their limits, and lets them finish at shutdown.
 
-use std::{convert::Infallible, io, net::SocketAddr, pin::Pin, pin::pin, sync::Arc, time::Duration};
+use std::{
+    convert::Infallible,
+    io,
+    net::SocketAddr,
+    pin::{Pin, pin},
+    sync::Arc,
+    time::Duration,
+};
 
 use askonce_engine::Engine;
 use axum::{
@@ -20,7 +27,13 @@ use tokio::{
 use tokio_io_timeout::TimeoutWriter;
 use tokio_util::sync::CancellationToken;
 
-use crate::{Gateway, ServerConfig, middleware, repeats::Repeats, routes};
+use crate::{
+    ServerConfig,
+    gateway::{Extras, Gateway},
+    middleware,
+    repeats::Repeats,
+    routes,
+};
 
 const BACKLOG: u32 = 4096;
 const MAX_HEADER_BYTES: usize = 64 * 1024;
@@ -30,15 +43,6 @@ const LINGER: Duration = Duration::from_secs(5);
 pub struct Server {
     listener: TcpListener,
     config: ServerConfig,
-}
-
-/// What the program around the server adds to it.
-#[derive(Default)]
-pub struct Extras {
-    /// Serves `/console`, `/widget.js` and `/shop`, and checks its own visitors.
-    pub pages: Router,
-    /// Whether spans are exported, and so worth making for a request that came without one.
-    pub exports_spans: bool,
 }
 
 impl Server {

@@ -9,7 +9,7 @@ use axum::{
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use crate::{headers, json::Json};
+use crate::headers;
 
 /// OpenAI's clients obey this before their own rules for retrying.
 const SHOULD_RETRY: HeaderName = HeaderName::from_static("x-should-retry");
@@ -185,10 +185,8 @@ impl From<Failure> for ApiError {
 
 impl IntoResponse for ApiError {
     fn into_response(mut self) -> Response {
-        let mut response = match self.0.relayed.take() {
-            Some(body) => crate::json::encoded(body),
-            None => Json(self.body()).into_response(),
-        };
+        let body = self.0.relayed.take().unwrap_or_else(|| self.body().to_string().into());
+        let mut response = headers::as_json(body);
         let Details { status, fault, headers, .. } = *self.0;
         *response.status_mut() = status;
         for (name, value) in headers {

@@ -1,17 +1,23 @@
-//! The response headers that say where an answer came from.
+//! The gateway's own headers: those that a question may have, and those that say where an answer came from.
 
 use std::{
     fmt::Write,
+    sync::Arc,
     time::{Duration, Instant},
 };
 
 use askonce_core::names::Action;
-use askonce_engine::{Body, Timings};
+use askonce_engine::{Body, Repeat, Timings};
 use axum::{
     http::{HeaderName, HeaderValue, header},
     response::Response,
 };
+use bytes::Bytes;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+
+pub const KB: &str = "x-askonce-kb";
+pub const DEADLINE: &str = "x-askonce-deadline-ms";
+pub const NO_DOWNGRADE: &str = "x-askonce-no-downgrade";
 
 pub const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 pub const CACHE: HeaderName = HeaderName::from_static("x-cache");
@@ -41,7 +47,7 @@ pub fn describe(
     let repeat = answered.repeat.take();
     let mut response = render(answered);
     if let Some(repeat) = repeat {
-        response.extensions_mut().insert(crate::repeats::Repeatable(repeat.into()));
+        response.extensions_mut().insert(Arc::<Repeat>::from(repeat));
     }
     let headers = response.headers_mut();
     headers.insert(REQUEST_ID, id);
@@ -59,6 +65,15 @@ pub fn describe(
     if let Some(action) = action {
         headers.insert(ACTION, action);
     }
+    response
+}
+
+/// A response of what is JSON already.
+pub fn as_json(body: Bytes) -> Response {
+    let mut response = Response::new(body.into());
+    // Room for the cache's headers, so that the map does not grow on a hit.
+    response.headers_mut().reserve(10);
+    response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
     response
 }
 

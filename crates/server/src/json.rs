@@ -4,16 +4,15 @@ use std::{fmt::Display, sync::Arc};
 
 use askonce_files::{TooManyValues, check_json_values};
 use axum::{
-    body::Body,
     extract::{FromRequest, Request},
-    http::{HeaderValue, StatusCode, header},
+    http::StatusCode,
     response::{IntoResponse, Response},
 };
 use bytes::Bytes;
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Gateway, error::ApiError, extract::Upload};
+use crate::{body::Upload, error::ApiError, gateway::Gateway, headers};
 
 /// An error quotes the key or the value at fault, which may be as long as the body.
 const LONGEST_QUOTE: usize = 1_000;
@@ -93,19 +92,10 @@ impl<T: Serialize> IntoResponse for Json<T> {
     fn into_response(self) -> Response {
         let mut body = Vec::with_capacity(1024);
         match serde_json::to_writer(&mut body, &self.0) {
-            Ok(()) => encoded(body.into()),
+            Ok(()) => headers::as_json(body.into()),
             Err(error) => ApiError::internal(error).into_response(),
         }
     }
-}
-
-/// A response of what is JSON already.
-pub fn encoded(body: Bytes) -> Response {
-    let mut response = Response::new(Body::from(body));
-    // Room for the cache's headers, so that the map does not grow on a hit.
-    response.headers_mut().reserve(10);
-    response.headers_mut().insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
-    response
 }
 
 pub fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T, ApiError> {

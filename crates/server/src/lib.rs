@@ -2,11 +2,14 @@
 //!
 //! Nothing here decides what is cached or shared. It speaks HTTP/1.1 and leaves TLS to a proxy.
 
+mod arrival;
+mod body;
 mod config;
 mod connections;
 mod cors;
 mod error;
 mod extract;
+mod gateway;
 mod headers;
 mod json;
 mod metadata;
@@ -15,23 +18,9 @@ mod openapi;
 mod repeats;
 mod routes;
 mod sse;
+mod subject;
 mod table;
 mod traces;
 mod warnings;
 
-use askonce_engine::Engine;
-
-pub use crate::{
-    config::ServerConfig,
-    connections::{Extras, Server},
-};
-
-/// What every route can reach.
-struct Gateway {
-    engine: Engine,
-    config: ServerConfig,
-    extras: Extras,
-    repeats: repeats::Repeats,
-}
-
-type Shared = axum::extract::State<std::sync::Arc<Gateway>>;
+pub use crate::{config::ServerConfig, connections::Server, gateway::Extras};

@@ -10,11 +10,12 @@ use axum::{
 };
 use percent_encoding::percent_decode;
 
-use crate::{error::ApiError, extract::arrival, middleware::Arrival};
+use crate::{
+    arrival::{Arrival, arrival},
+    error::ApiError,
+    headers::{DEADLINE, KB, NO_DOWNGRADE},
+};
 
-pub const KB: &str = "x-askonce-kb";
-pub const DEADLINE: &str = "x-askonce-deadline-ms";
-pub const NO_DOWNGRADE: &str = "x-askonce-no-downgrade";
 const LONGEST_DEADLINE_MS: u64 = 3_600_000;
 
 pub struct Sender {

@@ -4,7 +4,7 @@
 
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Instant};
 
-use askonce_core::{access::Permission, names::KbName, outcome::CacheStatus};
+use askonce_core::{access::Permission, outcome::CacheStatus};
 use askonce_engine::{Caller, Engine};
 use axum::{
     Router,
@@ -18,35 +18,20 @@ use tower_service::Service;
 use tracing::Level;
 
 use crate::{
-    Gateway,
+    arrival::Arrival,
+    body::read_in_time,
     cors::CrossOrigin,
     error::{ApiError, Fault},
-    extract::read_in_time,
+    gateway::Gateway,
     headers,
     repeats::{self, Fingerprint, Seen},
-    traces,
+    subject::Subject,
+    traces::{self, loggable},
 };
 
 /// Every other path needs a key, so a new route is closed unless it is listed here.
 const OPEN_PATHS: [&str; 3] = ["/healthz", "/readyz", "/openapi.json"];
 const PAGES: [&str; 3] = ["/console", "/widget.js", "/shop"];
-
-/// What the middleware has found out, for the route.
-#[derive(Clone)]
-pub struct Arrival {
-    pub caller: Caller,
-    pub received: Instant,
-    pub trace: Option<opentelemetry::Context>,
-    /// The very same request has just been here.
-    pub repeats: bool,
-}
-
-/// What a route adds to its request's log line.
-#[derive(Clone)]
-pub struct Subject {
-    pub kb: KbName,
-    pub question: Option<String>,
-}
 
 pub async fn respond(gateway: &Arc<Gateway>, router: &Router, request: Request) -> Response {
     let started = Instant::now();
@@ -125,12 +110,6 @@ async fn admitted(
 /// Boxed, so that a repeat does not carry its state.
 fn route(router: &Router, request: Request) -> impl Future<Output = Response> + use<> {
     Box::pin(router.clone().call(request).map(|Ok(response)| response))
-}
-
-/// A customer's id is often an e-mail address or a phone number.
-pub fn loggable(path: &str) -> &str {
-    const BEFORE_ID: &str = "/customers/";
-    path.find(BEFORE_ID).map_or(path, |start| &path[..start + BEFORE_ID.len()])
 }
 
 fn authenticate(engine: &Engine, headers: &HeaderMap) -> Result<Caller, ApiError> {

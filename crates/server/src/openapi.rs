@@ -11,11 +11,13 @@ use schemars::{JsonSchema, SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Value, json};
 
 use crate::{
-    Shared,
+    body::Upload,
     error::ApiError,
-    extract::{By, Global, Kb, Path, Query, Upload},
+    extract::{By, Global, Kb, Path, Query},
+    gateway::Shared,
+    headers::{DEADLINE, KB, NO_DOWNGRADE},
     json::{Created, Json, Optional},
-    metadata::{DEADLINE, KB, NO_DOWNGRADE, Sender},
+    metadata::Sender,
     warnings::{Lenient, Warned},
 };
 

@@ -12,14 +12,14 @@ use axum::{
 use bytes::Bytes;
 use parking_lot::Mutex;
 
-use crate::{headers, metadata};
+use crate::headers;
 
 const ENDPOINTS: [&str; 2] = ["/v1/ask", "/v1/chat/completions"];
 const SLOTS: usize = 2_048;
 const LARGEST_RESPONSE: usize = 8 * 1024;
 /// All that an endpoint reads of a request, beside its path and its body.
 const READ: [&str; 5] =
-    ["authorization", "cache-control", metadata::KB, metadata::DEADLINE, metadata::NO_DOWNGRADE];
+    ["authorization", "cache-control", headers::KB, headers::DEADLINE, headers::NO_DOWNGRADE];
 
 /// Each request has one slot, which it takes from any other.
 pub struct Repeats(Box<[Mutex<Slot>]>);
@@ -32,10 +32,6 @@ struct Slot {
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Fingerprint([u8; 32]);
-
-/// What an endpoint leaves in a response that may be repeated.
-#[derive(Clone)]
-pub struct Repeatable(pub Arc<Repeat>);
 
 struct Remembered {
     repeat: Arc<Repeat>,
@@ -92,11 +88,12 @@ impl Repeats {
         remembered.and_then(again).map_or(Seen::Before, Seen::Answered)
     }
 
+    /// An endpoint leaves a [`Repeat`] in a response that may be repeated.
     pub async fn remember(&self, request: Fingerprint, mut response: Response) -> Response {
         let is_small = axum::body::HttpBody::size_hint(response.body())
             .exact()
             .is_some_and(|it| it <= LARGEST_RESPONSE as u64);
-        let Some(Repeatable(repeat)) = response.extensions_mut().remove().filter(|_| is_small) else {
+        let Some(repeat) = response.extensions_mut().remove::<Arc<Repeat>>().filter(|_| is_small) else {
             return response;
         };
         let (parts, body) = response.into_parts();

@@ -13,9 +13,9 @@ use axum::{
 };
 
 use crate::{
-    Gateway, Shared,
+    arrival::Arrival,
     error::ApiError,
-    middleware::Arrival,
+    gateway::{Gateway, Shared},
     openapi::{Described, Document},
     warnings,
 };

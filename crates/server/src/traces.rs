@@ -7,7 +7,7 @@ use opentelemetry::{
     trace::{SpanKind, Status, TraceContextExt, Tracer},
 };
 
-use crate::{headers, middleware::loggable};
+use crate::headers;
 
 struct Incoming<'a>(&'a HeaderMap);
 
@@ -49,4 +49,10 @@ pub fn end(trace: &Context, response: &Response) {
         span.set_status(Status::error(""));
     }
     span.end();
+}
+
+/// A customer's id is often an e-mail address or a phone number.
+pub fn loggable(path: &str) -> &str {
+    const BEFORE_ID: &str = "/customers/";
+    path.find(BEFORE_ID).map_or(path, |start| &path[..start + BEFORE_ID.len()])
 }

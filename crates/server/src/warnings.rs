@@ -12,8 +12,8 @@ use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{
-    Gateway,
     error::ApiError,
+    gateway::Gateway,
     headers,
     json::{self, Json},
 };

@@ -31,7 +31,7 @@ pub async fn run(Args { output, format, options }: Args) -> Result<()> {
     let request =
         gateway.kb_request(Method::GET, &["faqs", "export"]).query(&[("format", format.extension())]);
     // Read whole first, so that a failed export does not overwrite an earlier one.
-    let lines = gateway.send(request).await?.bytes().await.map_err(|error| gateway.broken(error))?;
+    let lines = gateway.download(request).await?;
     match output {
         Some(file) => fs::write(&file, lines).with_context(|| format!("cannot write {}", file.display())),
         None => Ok(stdout().write_all(&lines)?),

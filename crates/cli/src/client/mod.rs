@@ -122,9 +122,12 @@ impl Gateway {
         })
     }
 
+    async fn download(&self, request: RequestBuilder) -> Result<Vec<u8>> {
+        Ok(self.send(request).await?.bytes().await.map_err(|error| self.broken(error))?.into())
+    }
+
     async fn fetch<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T> {
-        let body = self.send(request).await?.bytes().await.map_err(|error| self.broken(error))?;
-        serde_json::from_slice(&body)
+        serde_json::from_slice(&self.download(request).await?)
             .with_context(|| format!("{} did not answer as a gateway does", self.origin()))
     }
 

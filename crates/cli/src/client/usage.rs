@@ -38,7 +38,7 @@ pub async fn run(Args { from, to, group_by, tz, csv, options }: Args) -> Result<
     let request =
         gateway.request(Method::GET, ["admin", "usage"]).query(&filters).query(&[("group_by", &group_by)]);
     if csv {
-        let file = gateway.send(request).await?.bytes().await.map_err(|error| gateway.broken(error))?;
+        let file = gateway.download(request).await?;
         return Ok(stdout().write_all(&file)?);
     }
     let report: Value = gateway.fetch(request).await?;

@@ -13,7 +13,7 @@ use askonce_providers::{Catalog, JsonObject, Model, http_client};
 use serde::Serialize;
 use serde_json::json;
 
-use super::progress_bar;
+use super::progress::progress_bar;
 use crate::config::Config;
 
 /// So many in a row are a fault of the set-up, which every further call would meet too.

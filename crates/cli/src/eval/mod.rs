@@ -2,6 +2,7 @@
 
 mod judge;
 mod page;
+mod progress;
 mod summary;
 mod table;
 mod vectors;
@@ -19,10 +20,10 @@ use askonce_core::matching::Budget;
 use askonce_embed::Embedder;
 use askonce_eval::{JudgeNoise, Options, replay};
 use askonce_providers::http_client;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use self::{
     judge::Judge,
+    progress::progress_bar,
     summary::Summary,
     table::{Labels, Table},
     vectors::Vectors,
@@ -69,8 +70,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<()> {
-    let config =
-        Config::load(args.config.as_deref().or(Some(Path::new("askonce.toml")).filter(|it| it.exists())))?;
+    let config = Config::find(args.config.as_deref())?;
     let table = Table::of_questions(&args.questions)?;
     let faq_table = args.faqs.as_deref().map(Table::of_faqs).transpose()?;
     if let Some(report) = &args.report {
@@ -122,15 +122,6 @@ fn check_report_file(report: &Path, args: &Args) -> Result<()> {
     let is_input = inputs.any(|input| input.canonicalize().is_ok_and(|input| input == target));
     ensure!(!is_input, "the report would overwrite {}, which this run reads", report.display());
     Ok(())
-}
-
-/// Drawn on a terminal only.
-fn progress_bar(doing: &'static str, length: usize) -> ProgressBar {
-    let style = ProgressStyle::with_template("{msg:9} {wide_bar} {human_pos}/{human_len} {eta:>4}");
-    ProgressBar::new(length as u64)
-        .with_style(style.expect("the template is valid"))
-        .with_message(doing)
-        .with_finish(ProgressFinish::AndClear)
 }
 
 fn budget(text: &str) -> Result<Budget> {

@@ -19,7 +19,7 @@ use askonce_core::{
 use askonce_embed::{Embedder, Priority};
 use askonce_eval::Question;
 
-use super::{progress_bar, table::Row};
+use super::{progress::progress_bar, table::Row};
 
 const MAGIC: &[u8] = b"askonce vectors 1\n";
 

@@ -8,10 +8,10 @@ use askonce_engine::{Dimension, GatewayHandle, UsageFigures, UsageQuery, UsageRe
 use jiff::{Timestamp, civil::Date};
 use maud::{Markup, html};
 
-use super::paths;
 use crate::{
-    Problem, Result,
     fields::{Fields, serialized},
+    paths,
+    problem::{Problem, Result},
     view::{
         Form, Icon, Paging, Screen, Section, Worded, download,
         figures::{NONE, count, counted, money},

@@ -9,11 +9,11 @@ use askonce_engine::{MadeKey, NewKey, Time, may};
 use axum::response::Response;
 use maud::html;
 
-use super::paths;
 use crate::{
-    Problem, Result,
     fields::{Fields, serialized},
+    paths,
     posted::Posted,
+    problem::{Problem, Result},
     view::{Form, Icon, Notice, Screen, Section, Worded, spending},
     visit::{Global, Visit},
 };

@@ -3,10 +3,10 @@
 use askonce_engine::{KeySummary, may};
 use maud::{Markup, html};
 
-use super::paths;
 use crate::{
-    Result,
+    paths,
     posted::Posted,
+    problem::Result,
     view::{Action, Icon, Notice, Screen, Section, Tone, Worded, badge, empty, figures::moment},
     visit::{Global, Visit},
 };

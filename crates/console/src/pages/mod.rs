@@ -5,7 +5,6 @@ mod key;
 mod keys;
 mod knowledge;
 mod overview;
-pub mod paths;
 mod playground;
 mod review;
 mod settings;
@@ -14,11 +13,10 @@ use axum::handler::Handler;
 
 use self::{
     knowledge::{document, document_import, documents, faq, faq_import, faqs, history},
-    paths::*,
     review::{findings, generated, intent, make_faq, unanswered},
     settings::lifecycle,
 };
-use crate::{link::HOME, posted::Upload, table::Table};
+use crate::{paths::*, posted::Upload, table::Table};
 
 pub fn table() -> Table {
     Table::default()

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use maud::{Markup, Render, html};
 
 use super::Icon;
-use crate::{Problem, fields::Fields, link::Link, posted::SECRET_FIELD, visit::Visit};
+use crate::{fields::Fields, link::Link, posted::SECRET_FIELD, problem::Problem, visit::Visit};
 
 #[derive(Clone, Copy)]
 pub struct Form<'a> {

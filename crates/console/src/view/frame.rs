@@ -9,11 +9,9 @@ use maud::{DOCTYPE, Markup, html};
 
 use super::{Action, Icon, Notice, Worded};
 use crate::{
-    Problem,
-    link::HOME,
     look::{Language, Look, Theme},
-    pages::paths,
-    sign_in::SIGN_OUT,
+    paths,
+    problem::Problem,
     visit::Visit,
 };
 
@@ -41,7 +39,7 @@ impl Section {
 
     fn entrance(self) -> (&'static str, Permission, Icon) {
         match self {
-            Self::Overview => (HOME, Permission::ReadReports, Icon::Chart),
+            Self::Overview => (paths::HOME, Permission::ReadReports, Icon::Chart),
             Self::Playground => (paths::PLAYGROUND, Permission::ReadContent, Icon::Chat),
             Self::Knowledge => (paths::FAQS, Permission::ReadContent, Icon::Book),
             Self::Review => (paths::UNANSWERED, Permission::ReadContent, Icon::Inbox),
@@ -154,7 +152,7 @@ fn document(look: &Look, title: &str, layout: &str, body: Markup) -> Html<String
 }
 
 fn brand() -> Markup {
-    html! { a.brand href=(HOME) { img src="/console/assets/icon.svg" alt="" width="26" height="26"; "askonce" } }
+    html! { a.brand href=(paths::HOME) { img src="/console/assets/icon.svg" alt="" width="26" height="26"; "askonce" } }
 }
 
 fn sidebar(visit: &Visit, current: Section) -> Markup {
@@ -188,7 +186,7 @@ fn sidebar(visit: &Visit, current: Section) -> Markup {
                 (look_switches(&visit.look))
                 .who {
                     div { b { (visit.caller.actor()) } small { (visit.caller.grant().role.name(language)) } }
-                    (Action::new(visit, SIGN_OUT).icon_button(Icon::Exit, visit.t("Sign out", "退出登录")))
+                    (Action::new(visit, paths::SIGN_OUT).icon_button(Icon::Exit, visit.t("Sign out", "退出登录")))
                 }
             }
         }

@@ -1,5 +1,6 @@
 //! The parts that pages are made of. All text passes through maud, which escapes it.
 
+mod alert;
 mod blocks;
 mod download;
 pub mod figures;

@@ -1,10 +1,15 @@
 //! What an action did, said on the page that follows it. The address names only which of these it was.
 
+use axum::response::{IntoResponse, Response};
 use maud::{Markup, html};
 use serde::{Deserialize, Serialize};
 
 use super::Icon;
-use crate::visit::Visit;
+use crate::{
+    fields::serialized,
+    link::{Link, NOTICE},
+    visit::Visit,
+};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -22,10 +27,8 @@ pub enum Notice {
 }
 
 impl Notice {
-    pub const PARAMETER: &str = "done";
-
     pub(super) fn of(visit: &Visit) -> Option<Markup> {
-        let (english, chinese) = match visit.query.deserialized(Self::PARAMETER).ok()? {
+        let (english, chinese) = match visit.query.deserialized(NOTICE).ok()? {
             Self::Saved => ("Saved.", "已保存。"),
             Self::FaqSaved => ("The FAQ is saved, and in use from now on.", "FAQ 已保存，立即生效。"),
             Self::Created => {
@@ -50,5 +53,12 @@ impl Notice {
             }
         };
         Some(html! { .alert.good role="status" { (Icon::Check) (visit.t(english, chinese)) } })
+    }
+}
+
+impl Link {
+    /// Leads there, and says what was done.
+    pub fn after(self, done: Notice) -> Response {
+        self.with(NOTICE, serialized(&done)).into_response()
     }
 }

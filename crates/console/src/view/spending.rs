@@ -5,8 +5,8 @@ use maud::{Markup, html};
 
 use super::{Form, Icon};
 use crate::{
-    Result,
     fields::{Fields, serialized},
+    problem::Result,
 };
 
 pub fn fill(fields: Fields, limits: SpendingLimits) -> Fields {

@@ -12,13 +12,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Shared,
     error::ApiError,
+    gateway::Shared,
     headers,
     json::Json,
     metadata::Sender,
     openapi::Varied,
     sse::{self, Frames},
+    subject::about,
 };
 
 const MAX_QUESTION_CHARS: usize = 16_000;
@@ -53,7 +54,7 @@ pub async fn answer(
     let (subject, received) =
         (gateway.subject(&request.metadata.kb, || Some(asked.question)), request.metadata.received);
     let answered = gateway.engine.endpoints().ask(request).await;
-    Ok(super::about(subject, answered.map(|it| headers::describe(it, received, |it| render(it, stream)))))
+    Ok(about(subject, answered.map(|it| headers::describe(it, received, |it| render(it, stream)))))
 }
 
 fn question(text: &str) -> Result<Question, ApiError> {

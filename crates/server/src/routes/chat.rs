@@ -8,13 +8,14 @@ use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 
 use crate::{
-    Shared,
     error::ApiError,
+    gateway::Shared,
     headers,
-    json::{self, Json},
+    json::Json,
     metadata::Sender,
     openapi::Varied,
     sse::{self, Frames},
+    subject::about,
 };
 
 /// OpenAI's request. Fields that are not named here are passed on too.
@@ -44,7 +45,7 @@ pub async fn complete(
     let subject = gateway.subject(&metadata.kb, || body.said_by_user().last().map(ToString::to_string));
     let received = metadata.received;
     let answered = gateway.engine.endpoints().chat(ChatRequest { metadata, body }).await;
-    Ok(super::about(subject, answered.map(|it| headers::describe(it, received, |it| render(it, wishes)))))
+    Ok(about(subject, answered.map(|it| headers::describe(it, received, |it| render(it, wishes)))))
 }
 
 /// How the client wants its answer.
@@ -71,7 +72,7 @@ impl Wishes {
 
 fn render(answered: askonce_engine::Response, wishes: Wishes) -> Response {
     match answered.body {
-        Body::Completion(completion) => json::encoded(completion),
+        Body::Completion(completion) => headers::as_json(completion),
         Body::Live(events) => sse::relay(answered.id.to_string(), events, move |event| match event {
             Event::Chunk(chunk) if wishes.usage_chunk || !chunk.usage_only => {
                 Frames::default().line(&chunk.data)

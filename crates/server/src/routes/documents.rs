@@ -10,9 +10,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{
-    Shared,
+    body::Upload,
     error::ApiError,
-    extract::{Kb, Path, Query, Upload},
+    extract::{Kb, Path, Query},
+    gateway::Shared,
     json::{self, Json, JsonResult, List},
     metadata::Sender,
 };

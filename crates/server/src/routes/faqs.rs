@@ -11,8 +11,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{
+    body::Upload,
     error::ApiError,
-    extract::{Kb, Path, Query, Upload},
+    extract::{Kb, Path, Query},
     json::{self, Created, Json, JsonResult, List},
     openapi::Varied,
 };

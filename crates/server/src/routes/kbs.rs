@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Shared,
     error::ApiError,
     extract::{Global, Kb, Query},
+    gateway::Shared,
     json::{self, Json, JsonResult, List},
     warnings::Warned,
 };

@@ -10,9 +10,9 @@ use askonce_engine::{Engine, KeySummary, MadeKey, NewKey, TokenRequest, VisitorT
 use axum::response::NoContent;
 
 use crate::{
-    Shared,
     error::ApiError,
-    extract::{By, Global, Path},
+    extract::{By, Global, Path, row_id},
+    gateway::Shared,
     json::{self, Json, JsonResult, List, Optional},
     warnings::{Lenient, Warned},
 };
@@ -70,6 +70,6 @@ pub async fn revoke_token(
     By(caller): By,
     Path(id): Path<String>,
 ) -> Result<NoContent, ApiError> {
-    gateway.engine.access().revoke_token(&caller, super::row_id(&id, "token")?).await?;
+    gateway.engine.access().revoke_token(&caller, row_id(&id, "token")?).await?;
     Ok(NoContent)
 }

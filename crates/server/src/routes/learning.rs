@@ -6,10 +6,9 @@ use askonce_engine::{
 };
 use axum::response::NoContent;
 
-use super::row_id;
 use crate::{
     error::ApiError,
-    extract::{Kb, Path, Query},
+    extract::{Kb, Path, Query, row_id},
     json::{self, Json, JsonResult, List, Optional},
 };
 

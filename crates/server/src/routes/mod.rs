@@ -13,21 +13,16 @@ mod operating;
 mod review;
 mod usage;
 
-use std::{
-    str::FromStr,
-    sync::{Arc, LazyLock},
-};
+use std::sync::{Arc, LazyLock};
 
-use askonce_core::{access::Permission, names::KbName};
-use askonce_engine::Error;
+use askonce_core::access::Permission;
 use axum::{
     Router,
     http::{Method, StatusCode, Uri},
-    response::{IntoResponse, Response},
 };
 use serde_json::Value;
 
-use crate::{Gateway, error::ApiError, json::Json, middleware::Subject, openapi::Varied, table::Table};
+use crate::{error::ApiError, gateway::Gateway, json::Json, table::Table};
 
 #[rustfmt::skip]
 fn table() -> Table {
@@ -116,28 +111,6 @@ async fn unknown_route(method: Method, uri: Uri) -> ApiError {
 async fn wrong_method(method: Method, uri: Uri) -> ApiError {
     let message = format!("{} does not take {method}; the Allow header lists what it takes", uri.path());
     ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", message)
-}
-
-/// Ids are opaque to clients, so one that cannot be read is one that does not exist.
-fn row_id<Id: FromStr>(text: &str, what: &'static str) -> Result<Id, ApiError> {
-    text.parse().map_err(|_| Error::NotFound(what).into())
-}
-
-impl Gateway {
-    fn subject(&self, kb: &KbName, question: impl FnOnce() -> Option<String>) -> Subject {
-        let question = self.config.log_questions.then(question).flatten();
-        Subject {
-            kb: kb.clone(),
-            question: question.and_then(|text| self.engine.endpoints().masked(kb, &text)),
-        }
-    }
-}
-
-/// Names the subject in the request's log line, whether or not the engine answered.
-fn about<T>(subject: Subject, result: Result<Response, Error>) -> Varied<T> {
-    let mut response = result.unwrap_or_else(|error| ApiError::from(error).into_response());
-    response.extensions_mut().insert(subject);
-    Varied::of(response)
 }
 
 #[cfg(test)]

@@ -5,12 +5,14 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::{
-    Shared,
     error::ApiError,
     extract::Path,
-    json::{self, Json, JsonResult},
+    gateway::Shared,
+    headers,
+    json::{Json, JsonResult},
     metadata::Sender,
     openapi::Varied,
+    subject::about,
 };
 
 #[derive(Serialize, JsonSchema)]
@@ -53,5 +55,5 @@ pub async fn embed(
 ) -> Result<Varied<JsonObject>, ApiError> {
     let metadata = sender.metadata(None)?;
     let subject = gateway.subject(&metadata.kb, || None);
-    Ok(super::about(subject, gateway.engine.endpoints().embeddings(metadata, body).await.map(json::encoded)))
+    Ok(about(subject, gateway.engine.endpoints().embeddings(metadata, body).await.map(headers::as_json)))
 }

@@ -10,9 +10,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
-    Shared,
     error::ApiError,
     extract::{Global, Query},
+    gateway::Shared,
     json::{Json, JsonResult},
     openapi::Varied,
 };

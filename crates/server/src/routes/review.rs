@@ -6,7 +6,7 @@ use axum::response::NoContent;
 
 use crate::{
     error::ApiError,
-    extract::{Global, Kb, Path, Query},
+    extract::{Global, Kb, Path, Query, row_id},
     json::{self, Json, JsonResult, List},
 };
 
@@ -32,7 +32,7 @@ pub async fn dismiss(
     Kb(kb): Kb<may::EditContent>,
     Path((_, id)): Path<(KbName, String)>,
 ) -> Result<NoContent, ApiError> {
-    kb.dismiss_unanswered(super::row_id(&id, "group")?).await?;
+    kb.dismiss_unanswered(row_id(&id, "group")?).await?;
     Ok(NoContent)
 }
 

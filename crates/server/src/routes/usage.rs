@@ -8,9 +8,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{
-    Shared,
     error::ApiError,
     extract::{Global, Query},
+    gateway::Shared,
     json::Json,
     openapi::Varied,
 };

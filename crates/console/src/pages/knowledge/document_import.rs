@@ -10,10 +10,10 @@ use maud::{Markup, html};
 
 use super::import_form;
 use crate::{
-    Problem, Result,
     fields::Fields,
-    pages::paths,
+    paths,
     posted::{File, Upload},
+    problem::{Problem, Result},
     view::{Form, Icon, Screen, Section, Tone, badge, excerpt},
     visit::{Kb, Visit},
 };

@@ -5,8 +5,8 @@ use askonce_engine::may;
 use maud::html;
 
 use crate::{
-    Result,
-    pages::paths,
+    paths,
+    problem::Result,
     view::{
         Icon, Paging, download,
         figures::{counted, moment},

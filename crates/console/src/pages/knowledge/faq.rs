@@ -6,10 +6,10 @@ use axum::response::Response;
 use maud::html;
 
 use crate::{
-    Problem, Result,
     fields::Fields,
-    pages::paths,
+    paths,
     posted::Posted,
+    problem::{Problem, Result},
     view::{Action, Form, Notice, Screen, Section},
     visit::{Kb, Visit},
 };

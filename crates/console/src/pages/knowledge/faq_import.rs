@@ -9,10 +9,10 @@ use maud::{Markup, html};
 
 use super::import_form;
 use crate::{
-    Problem, Result,
     fields::Fields,
-    pages::paths,
+    paths,
     posted::Upload,
+    problem::{Problem, Result},
     view::{
         Form, Icon, Screen, Section, excerpt,
         figures::{count, counted},

@@ -6,8 +6,8 @@ use askonce_files::Format;
 use maud::{Markup, html};
 
 use crate::{
-    Result,
-    pages::paths,
+    paths,
+    problem::Result,
     view::{Icon, Paging, Tone, badge, download, excerpt, figures::counted, search_box},
     visit::{Kb, Visit},
 };

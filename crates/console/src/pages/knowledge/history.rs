@@ -5,9 +5,9 @@ use askonce_engine::{HistoryEntry, may};
 use maud::{Markup, html};
 
 use crate::{
-    Result,
-    pages::paths,
+    paths,
     posted::Posted,
+    problem::Result,
     view::{Action, Icon, Notice, Paging, figures::moment},
     visit::{Kb, Visit},
 };

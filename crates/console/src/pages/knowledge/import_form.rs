@@ -7,7 +7,7 @@ use maud::{Markup, html};
 
 use crate::{
     fields::Fields,
-    pages::paths,
+    paths,
     view::{Form, Icon, Tone, badge},
     visit::Visit,
 };

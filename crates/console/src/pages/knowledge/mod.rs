@@ -13,8 +13,8 @@ use askonce_engine::KbSummary;
 use axum::response::Response;
 use maud::{Markup, html};
 
-use super::paths;
 use crate::{
+    paths,
     view::{Screen, Section, figures::counted, tabs},
     visit::Visit,
 };

@@ -12,10 +12,9 @@ use axum::response::IntoResponse;
 use maud::{Markup, html};
 
 use self::{period::Period, traffic::Traffic};
-use super::paths;
 use crate::{
-    Result,
-    link::HOME,
+    paths::{self, HOME},
+    problem::Result,
     view::{
         Icon, Screen, Section, Worded, empty,
         figures::{NONE, count, counted, duration, money, percent},

@@ -5,7 +5,7 @@ use askonce_engine::{Explanation, Timings};
 use maud::{Markup, html};
 
 use crate::{
-    pages::paths,
+    paths,
     view::{
         Tone, Worded, badge,
         figures::{duration, percent},

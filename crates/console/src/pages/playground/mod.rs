@@ -8,11 +8,11 @@ use askonce_core::{access::Permission, cache_control::CacheControl, question::Qu
 use askonce_engine::{AskRequest, ExplainRequest, JsonObject, Metadata, may};
 use maud::html;
 
-use super::paths;
 use crate::{
-    Problem, Result,
     fields::Fields,
+    paths,
     posted::Posted,
+    problem::{Problem, Result},
     view::{Form, Icon, Notice, Screen, Section, empty},
     visit::{Kb, Visit},
 };

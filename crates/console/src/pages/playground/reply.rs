@@ -18,8 +18,8 @@ use serde::Serialize;
 
 use super::explanation;
 use crate::{
-    Problem,
-    pages::paths,
+    paths,
+    problem::Problem,
     view::{Action, Tone, Worded, badge},
     visit::Visit,
 };

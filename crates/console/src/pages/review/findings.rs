@@ -6,8 +6,8 @@ use maud::{Markup, html};
 
 use super::make_faq;
 use crate::{
-    Result,
-    pages::paths,
+    paths,
+    problem::Result,
     view::{
         Icon, Paging, Tone, badge,
         figures::{counted, moment},

@@ -6,9 +6,9 @@ use maud::{Markup, html};
 
 use super::make_faq;
 use crate::{
-    Result,
-    pages::paths,
+    paths,
     posted::Posted,
+    problem::Result,
     view::{Action, Icon, Notice, Paging, Tone, badge, figures::counted},
     visit::{Kb, Visit},
 };

@@ -6,9 +6,9 @@ use maud::html;
 
 use super::make_faq;
 use crate::{
-    Result,
-    pages::paths,
+    paths,
     posted::Posted,
+    problem::Result,
     view::{Action, Notice, Screen, Section, Tone, Worded, badge},
     visit::{Kb, Visit},
 };

@@ -7,11 +7,11 @@ use askonce_engine::{KbHandle, Promotion, may};
 use maud::{Markup, html};
 
 use crate::{
-    Problem, Result,
     fields::Fields,
     link::Link,
-    pages::paths,
+    paths,
     posted::Posted,
+    problem::{Problem, Result},
     view::{Form, Notice, Screen, Section},
     visit::{Kb, Visit},
 };

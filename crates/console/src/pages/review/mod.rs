@@ -9,8 +9,8 @@ pub mod unanswered;
 use axum::response::Response;
 use maud::{Markup, html};
 
-use super::paths;
 use crate::{
+    paths,
     view::{Screen, Section, tabs},
     visit::Visit,
 };

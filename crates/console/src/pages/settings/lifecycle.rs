@@ -6,11 +6,11 @@ use axum::response::Response;
 use maud::html;
 
 use crate::{
-    Problem, Result,
     fields::Fields,
-    link::{HOME, Link},
-    pages::paths,
+    link::Link,
+    paths::{self, HOME},
     posted::Posted,
+    problem::{Problem, Result},
     view::{Form, Notice, Screen, Section},
     visit::{Global, Kb, Visit},
 };

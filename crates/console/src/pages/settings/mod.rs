@@ -9,11 +9,11 @@ use askonce_engine::may;
 use axum::response::Response;
 use maud::html;
 
-use super::paths;
 use crate::{
-    Problem, Result,
     fields::Fields,
+    paths,
     posted::Posted,
+    problem::{Problem, Result},
     view::{Action, Form, Notice, Screen, Section},
     visit::{Kb, Visit},
 };

@@ -3,8 +3,8 @@
 use askonce_core::settings::{Settings, Topic};
 
 use crate::{
-    Result,
     fields::{Fields, serialized},
+    problem::Result,
     view::spending,
 };
 

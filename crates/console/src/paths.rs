@@ -1,5 +1,10 @@
 //! Where each page and action is. Ids go in the query, since they may hold any character.
 
+pub const HOME: &str = "/console";
+pub const SIGN_IN: &str = "/console/sign-in";
+pub const SIGN_OUT: &str = "/console/sign-out";
+pub const LOOK: &str = "/console/look";
+
 pub const PLAYGROUND: &str = "/console/playground";
 pub const MARK_WRONG: &str = "/console/playground/wrong";
 

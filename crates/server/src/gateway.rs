@@ -1,0 +1,27 @@
+//! The state that routes share.
+
+use std::sync::Arc;
+
+use askonce_engine::Engine;
+use axum::{Router, extract::State};
+
+use crate::{ServerConfig, repeats::Repeats};
+
+/// What every route can reach.
+pub struct Gateway {
+    pub engine: Engine,
+    pub config: ServerConfig,
+    pub extras: Extras,
+    pub repeats: Repeats,
+}
+
+pub type Shared = State<Arc<Gateway>>;
+
+/// What the program around the server adds to it.
+#[derive(Default)]
+pub struct Extras {
+    /// Serves `/console`, `/widget.js` and `/shop`, and checks its own visitors.
+    pub pages: Router,
+    /// Whether spans are exported, and so worth making for a request that came without one.
+    pub exports_spans: bool,
+}
