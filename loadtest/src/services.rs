@@ -41,11 +41,11 @@ pub struct Postgres {
 }
 
 impl Postgres {
-    pub async fn fresh() -> Option<Self> {
+    pub async fn fresh() -> Self {
         let server = server("ASKONCE_TEST_POSTGRES_URL");
         let name = format!("askonce_test_{:016x}", rand::random::<u64>());
         execute(&server, format!("CREATE DATABASE {name}")).await.expect("creating a test database");
-        Some(Self { url: with_path(&server, &name), server, name })
+        Self { url: with_path(&server, &name), server, name }
     }
 
     pub fn url(&self) -> &str {
@@ -112,7 +112,7 @@ impl Redis {
         entries.into_iter().map(entry).collect()
     }
 
-    pub async fn fresh() -> Option<Self> {
+    pub async fn fresh() -> Self {
         let claims = with_path(&server("ASKONCE_TEST_REDIS_URL"), "0");
         for _ in 1..REDIS_DATABASES {
             // In turn, so that a finished test's last writes do not land in the next one's database.
@@ -125,7 +125,7 @@ impl Redis {
             if query(&claims, &take).expect("claiming a Redis database") {
                 let redis = Self { url: with_path(&claims, &number.to_string()), claims, claim };
                 redis.flush().await;
-                return Some(redis);
+                return redis;
             }
         }
         panic!("every Redis database is taken by another test");
@@ -170,7 +170,7 @@ mod tests {
 
     #[tokio::test]
     async fn each_postgres_database_is_new_has_pgvector_and_is_dropped() {
-        let (first, second) = (Postgres::fresh().await.unwrap(), Postgres::fresh().await.unwrap());
+        let (first, second) = (Postgres::fresh().await, Postgres::fresh().await);
         let create = "CREATE EXTENSION vector; CREATE TABLE t (v halfvec(3))";
         for database in [&first, &second] {
             execute(&database.url, create.into()).await.unwrap();
@@ -183,7 +183,7 @@ mod tests {
 
     #[tokio::test]
     async fn a_redis_flush_leaves_other_tests_alone() {
-        let (first, second) = (Redis::fresh().await.unwrap(), Redis::fresh().await.unwrap());
+        let (first, second) = (Redis::fresh().await, Redis::fresh().await);
         for database in [&first, &second] {
             query::<()>(&database.url, redis::cmd("SET").arg("key").arg(1)).unwrap();
         }

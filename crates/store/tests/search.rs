@@ -56,7 +56,7 @@ async fn on_sqlite(size: usize) {
 }
 
 async fn on_postgres(size: usize) {
-    let postgres = Postgres::fresh().await.unwrap();
+    let postgres = Postgres::fresh().await;
     let database = Database::open(postgres.url(), 2).await.unwrap();
     let mut observer = PgConnection::connect(postgres.url()).await.unwrap();
     observer.execute("ALTER TABLE phrasing_vectors SET (autovacuum_enabled = false)").await.unwrap();

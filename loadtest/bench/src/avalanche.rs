@@ -9,7 +9,11 @@ use askonce_loadtest::{Behaviour, Usage, load::each};
 use rand::{RngExt, SeedableRng, rngs::StdRng};
 use serde_json::json;
 
-use crate::{Bench, Deployment, pace::paced, plot::Plot};
+use crate::{
+    bench::{Bench, Deployment},
+    pace::paced,
+    plot::Plot,
+};
 
 const ANSWERS: usize = 4_000;
 const A_SECOND: usize = 500;

@@ -8,7 +8,7 @@ use askonce_loadtest::site::Site;
 use askonce_store::{Database, Space, StoredFaq, random_id};
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 
-use crate::Bench;
+use crate::bench::Bench;
 
 const PHRASINGS_OF_A_MADE_FAQ: usize = 20;
 const FAQS_AT_ONCE: usize = 1_000;

@@ -3,7 +3,12 @@
 use askonce_loadtest::load::quantile;
 use serde_json::json;
 
-use crate::{Bench, Deployment, hits::server_key, pace::paced, wrk};
+use crate::{
+    bench::{Bench, Deployment},
+    hits::server_key,
+    pace::paced,
+    wrk,
+};
 
 const NEW_A_SECOND: usize = 1_000;
 const SECONDS: usize = 12;

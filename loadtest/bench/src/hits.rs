@@ -14,7 +14,7 @@ use serde_json::json;
 use tokio::process::{Child, Command};
 
 use crate::{
-    Bench, Deployment,
+    bench::{Bench, Deployment},
     wrk::{self, Throughput},
 };
 

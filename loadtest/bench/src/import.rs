@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell};
 use askonce_loadtest::load::{during, quantile};
 use serde_json::json;
 
-use crate::{Bench, Deployment};
+use crate::bench::{Bench, Deployment};
 
 pub async fn run(bench: &Bench) {
     let questions = bench.questions("clinc150-stream");

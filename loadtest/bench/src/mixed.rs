@@ -11,7 +11,11 @@ use askonce_loadtest::{
 use rand::{RngExt, SeedableRng, rngs::StdRng, seq::IndexedRandom};
 use serde_json::json;
 
-use crate::{Bench, Deployment, pace::paced, plot::Plot};
+use crate::{
+    bench::{Bench, Deployment},
+    pace::paced,
+    plot::Plot,
+};
 
 const QUESTIONS: usize = 12_000;
 const A_SECOND: usize = 50;

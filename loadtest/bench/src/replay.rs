@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use askonce_loadtest::labelled::{Labelled, NO_ANSWER, label_of};
 use serde_json::json;
 
-use crate::{Bench, Deployment};
+use crate::bench::{Bench, Deployment, pairs};
 
 const BACKGROUND_EVERY: usize = 100;
 
@@ -22,7 +22,7 @@ pub struct Args {
 
 pub async fn run(bench: &Bench, args: &Args) {
     let mut site = bench.site(args.on).await;
-    let questions = crate::pairs(&args.questions);
+    let questions = pairs(&args.questions);
     let model = Labelled::new(questions.clone());
     let model = if args.noisy { model.with_noise(0) } else { model };
     site.provider.respond_with(move |call| model.respond(call));

@@ -11,7 +11,7 @@ use askonce_core::{
 use askonce_loadtest::load::quantile;
 use askonce_store::{Call, Database};
 
-use crate::{Bench, Deployment};
+use crate::bench::{Bench, Deployment};
 
 /// 2026-03-01, and the 31 days from there.
 const MONTH: (i64, i64) = (1_772_323_200_000, 31 * DAY);

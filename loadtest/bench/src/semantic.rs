@@ -8,7 +8,10 @@ use askonce_loadtest::{
 };
 use serde_json::json;
 
-use crate::{Bench, Deployment, fixture::Fixture};
+use crate::{
+    bench::{Bench, Deployment},
+    fixture::Fixture,
+};
 
 const WARM_UP: usize = 1_000;
 const MISSES: usize = 300;

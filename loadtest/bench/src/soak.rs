@@ -2,7 +2,11 @@
 
 use askonce_loadtest::labelled::Labelled;
 
-use crate::{Bench, Deployment, fixture::Fixture, pace::paced};
+use crate::{
+    bench::{Bench, Deployment},
+    fixture::Fixture,
+    pace::paced,
+};
 
 const A_SECOND: usize = 100;
 

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Gate, Rejection, Usage, dialect::Dialect};
+use super::{Gate, Usage};
 
 /// What is sent. The embeddings and answering routes take an outcome that only chat has as a
 /// plain answer.
@@ -72,6 +72,34 @@ pub struct Behaviour {
     pub(super) hold: Option<Gate>,
     /// Moves the hold from before the status line to after so many tokens of a stream.
     pub(super) hold_after: Option<usize>,
+}
+
+/// How a provider differs from OpenAI.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Dialect {
+    pub think: Option<String>,
+    pub reasoning: Option<String>,
+    pub fence: Option<String>,
+    pub cite: Option<String>,
+    pub uncounted_thinking: u64,
+    pub stream_only: bool,
+    pub system_message_first: bool,
+    pub azure_key: Option<String>,
+}
+
+/// An error that one provider words in its own way.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rejection {
+    /// DashScope's 400.
+    Unpaid,
+    /// Gemini's 400.
+    BadKey,
+    /// OpenAI's 429.
+    OutOfQuota,
+    /// Azure's 400.
+    Filtered,
 }
 
 impl From<Outcome> for Behaviour {

@@ -1,36 +1,8 @@
 //! The ways in which real providers differ from OpenAI.
 
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Behaviour, Call, Outcome, wire::Plan};
-
-#[derive(Clone, Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(super) struct Dialect {
-    think: Option<String>,
-    reasoning: Option<String>,
-    fence: Option<String>,
-    cite: Option<String>,
-    pub uncounted_thinking: u64,
-    stream_only: bool,
-    system_message_first: bool,
-    azure_key: Option<String>,
-}
-
-/// An error that one provider words in its own way.
-#[derive(Clone, Copy, Debug, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Rejection {
-    /// DashScope's 400.
-    Unpaid,
-    /// Gemini's 400.
-    BadKey,
-    /// OpenAI's 429.
-    OutOfQuota,
-    /// Azure's 400.
-    Filtered,
-}
+use super::{Behaviour, Call, Outcome, Rejection, behaviour::Dialect, wire::Plan};
 
 impl Rejection {
     pub(super) fn plan(self) -> Plan {

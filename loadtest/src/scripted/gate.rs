@@ -1,9 +1,12 @@
 //! Holding a call open, so that a test can order events without timing them.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Deserializer};
 use tokio::sync::watch;
 
-use super::PATIENCE;
+/// How long a test waits for something that should happen at once, before it panics instead of hanging.
+pub(super) const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Closed when made. Once released it stays open, for calls that come later too.
 #[derive(Clone, Debug, Default)]

@@ -15,20 +15,16 @@ use std::{
     io,
     net::{Ipv4Addr, SocketAddr},
     sync::Arc,
-    time::Duration,
 };
 
 use axum::serve::ListenerExt;
-pub use behaviour::{Behaviour, Outcome};
-pub use dialect::Rejection;
+pub use behaviour::{Behaviour, Outcome, Rejection};
 pub use gate::Gate;
+use gate::PATIENCE;
 pub use record::{Call, Route, Stats, Totals, Usage};
 use script::Script;
 use tokio::{net::TcpListener, task::JoinSet};
 use url::Url;
-
-/// How long a test waits for something that should happen at once, before it panics instead of hanging.
-const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Chat and answering calls take the next pushed [`Behaviour`], or else the responder's. Until told
 /// otherwise, call N is answered "Scripted answer number N.". Dropping it stops the server.

@@ -4,7 +4,7 @@ use std::{fs, os::unix::fs::PermissionsExt};
 
 use url::Url;
 
-use super::{Server, postgres::unprivileged};
+use super::server::{Server, unprivileged};
 use crate::services::required;
 
 pub struct PgBouncer {

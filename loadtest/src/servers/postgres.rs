@@ -1,10 +1,10 @@
 //! A PostgreSQL of one scenario's own.
 
-use std::{env, fs, os::unix::fs::PermissionsExt, path::PathBuf, process::Command};
+use std::{fs, os::unix::fs::PermissionsExt, path::PathBuf};
 
 use sqlx::{Connection, PgConnection};
 
-use super::Server;
+use super::server::{Server, unprivileged};
 use crate::{process::signal, services::required};
 
 pub struct PostgresServer {
@@ -15,15 +15,8 @@ pub struct PostgresServer {
     frozen: Vec<u32>,
 }
 
-/// PostgreSQL and PgBouncer will not run as root.
-pub(super) fn unprivileged(program: PathBuf) -> Command {
-    let mut command = Command::new("env");
-    command.args(env::var("ASKONCE_TEST_UNPRIVILEGED").unwrap_or_default().split_whitespace()).arg(program);
-    command
-}
-
 impl PostgresServer {
-    pub async fn start() -> Option<Self> {
+    pub async fn start() -> Self {
         let bin = PathBuf::from(required("ASKONCE_TEST_POSTGRES_BIN"));
         let (server, password) = (Server::new(), rand::random::<u64>());
         fs::set_permissions(&server.folder, fs::Permissions::from_mode(0o777)).unwrap();
@@ -35,7 +28,7 @@ impl PostgresServer {
         assert!(made.status.success(), "{made:?}");
         let mut postgres = Self { server, bin, password, frozen: vec![] };
         postgres.restart().await;
-        Some(postgres)
+        postgres
     }
 
     pub async fn restart(&mut self) {

@@ -4,7 +4,7 @@ use std::{fs, process::Command, time::Duration};
 
 use redis::FromRedisValue;
 
-use super::{Server, any_port};
+use super::server::{Server, any_port};
 use crate::{load::until, process::signal, services::required};
 
 pub const REDIS_PASSWORD: &str = "the-redis-password";
@@ -18,22 +18,22 @@ pub struct RedisServer {
 }
 
 impl RedisServer {
-    pub async fn start() -> Option<Self> {
+    pub async fn start() -> Self {
         Self::configured("").await
     }
 
-    pub async fn configured(config: &str) -> Option<Self> {
+    pub async fn configured(config: &str) -> Self {
         let (server, program) = (Server::new(), required("ASKONCE_TEST_REDIS_SERVER"));
         let mut redis = Self { server, program, config: config.to_owned() };
         redis.restart().await;
-        Some(redis)
+        redis
     }
 
     /// A master, its replica, and one Sentinel that knows the master as `main`.
-    pub async fn with_sentinel() -> Option<[Self; 3]> {
-        let master = Self::configured("repl-diskless-sync-delay 0").await?;
+    pub async fn with_sentinel() -> [Self; 3] {
+        let master = Self::configured("repl-diskless-sync-delay 0").await;
         let address = master.address().replace(':', " ");
-        let replica = Self::configured(&format!("replicaof {address}\nmasterauth {REDIS_PASSWORD}")).await?;
+        let replica = Self::configured(&format!("replicaof {address}\nmasterauth {REDIS_PASSWORD}")).await;
         until("the replica follows", async || {
             replica.says::<String>("INFO replication").contains("link_status:up")
         })
@@ -42,17 +42,17 @@ impl RedisServer {
             "sentinel monitor main {address} 1\nsentinel auth-pass main {REDIS_PASSWORD}\n\
              sentinel down-after-milliseconds main 3000\nsentinel failover-timeout main 5000"
         );
-        let sentinel = Self::configured(&watching).await?;
+        let sentinel = Self::configured(&watching).await;
         let replicas = || sentinel.says::<Vec<Vec<String>>>("SENTINEL REPLICAS main").concat();
         until("the Sentinel knows the replica", async || replicas().iter().any(|word| word == "ok")).await;
-        Some([master, replica, sentinel])
+        [master, replica, sentinel]
     }
 
-    pub async fn cluster(size: usize) -> Option<Vec<Self>> {
+    pub async fn cluster(size: usize) -> Vec<Self> {
         let mut nodes: Vec<Self> = vec![];
         for number in 0..size {
             let config = "cluster-enabled yes\ncluster-port BUS\ncluster-require-full-coverage no";
-            let node = Self::configured(config).await?;
+            let node = Self::configured(config).await;
             let (first, last) = (number * SLOTS / size, (number + 1) * SLOTS / size - 1);
             node.run(&format!("CLUSTER ADDSLOTSRANGE {first} {last}"));
             node.run(&format!("CLUSTER SET-CONFIG-EPOCH {}", number + 1));
@@ -66,7 +66,7 @@ impl RedisServer {
             |info: String| info.contains("state:ok") && info.contains(&format!("slots_ok:{SLOTS}"));
         until("the Cluster is whole", async || nodes.iter().all(|it| is_whole(it.says("CLUSTER INFO"))))
             .await;
-        Some(nodes)
+        nodes
     }
 
     pub async fn restart(&mut self) {

@@ -5,8 +5,10 @@ use std::rc::Rc;
 use reqwest::Client;
 use serde_json::{Value, json};
 
-use super::{ADMIN_KEY, Request};
+use super::Request;
 use crate::{ScriptedProvider, process::Process};
+
+pub const ADMIN_KEY: &str = "the-admin-key-of-the-tests";
 
 pub fn user(content: impl Into<Value>) -> Value {
     json!({"role": "user", "content": content.into()})
@@ -30,8 +32,8 @@ pub struct Gateway {
     pub process: Process,
     /// Sent with every request.
     pub key: String,
-    pub(super) provider: Rc<ScriptedProvider>,
-    pub(super) http: Client,
+    provider: Rc<ScriptedProvider>,
+    http: Client,
 }
 
 impl Gateway {
@@ -77,7 +79,8 @@ impl Gateway {
     }
 
     pub fn request(&self, method: &str, path: &str) -> Request<'_> {
-        Request::new(self, method.parse().unwrap(), path)
+        Request::new(&self.http, &self.provider, method.parse().unwrap(), self.url(), path)
+            .key(Some(&self.key))
     }
 
     pub fn get(&self, path: &str) -> Request<'_> {

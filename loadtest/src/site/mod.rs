@@ -19,7 +19,7 @@ use tempfile::TempDir;
 use tokio::process::Command;
 
 pub use self::{
-    gateway::{Endpoint, Gateway, system, user},
+    gateway::{ADMIN_KEY, Endpoint, Gateway, system, user},
     reply::Reply,
     request::Request,
 };
@@ -28,8 +28,6 @@ use crate::{
     process::{self, Process, Refusal},
     services::{Postgres, Redis},
 };
-
-pub const ADMIN_KEY: &str = "the-admin-key-of-the-tests";
 
 pub struct Site {
     pub provider: Rc<ScriptedProvider>,
@@ -45,13 +43,13 @@ pub struct Site {
 }
 
 impl Site {
-    pub async fn embedded(binary: impl AsRef<Path>) -> Option<Self> {
-        Some(Self::new(binary.as_ref(), None).await)
+    pub async fn embedded(binary: impl AsRef<Path>) -> Self {
+        Self::new(binary.as_ref(), None).await
     }
 
-    pub async fn fleet(binary: impl AsRef<Path>) -> Option<Self> {
-        let services = (Postgres::fresh().await?, Redis::fresh().await?);
-        Some(Self::new(binary.as_ref(), Some(services)).await)
+    pub async fn fleet(binary: impl AsRef<Path>) -> Self {
+        let services = (Postgres::fresh().await, Redis::fresh().await);
+        Self::new(binary.as_ref(), Some(services)).await
     }
 
     async fn new(binary: &Path, services: Option<(Postgres, Redis)>) -> Self {

@@ -3,18 +3,21 @@
 use std::time::{Duration, Instant};
 
 use futures_util::{FutureExt, future::LocalBoxFuture};
-use reqwest::{Method, Response};
+use reqwest::{Client, Method, Response};
 use serde_json::Value;
 
-use super::{Gateway, Reply, reply};
+use super::{Reply, reply};
+use crate::ScriptedProvider;
 
 const PATIENCE: Duration = Duration::from_secs(90);
 
 #[derive(Clone)]
 #[must_use = "a request is sent by awaiting it"]
 pub struct Request<'a> {
-    gateway: &'a Gateway,
+    http: &'a Client,
+    provider: &'a ScriptedProvider,
     method: Method,
+    base_url: String,
     path: String,
     key: Option<String>,
     headers: Vec<(&'static str, String)>,
@@ -24,13 +27,20 @@ pub struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    pub(super) fn new(gateway: &'a Gateway, method: Method, path: &str) -> Self {
-        let (path, key) = (path.to_owned(), Some(gateway.key.clone()));
+    pub(super) fn new(
+        http: &'a Client,
+        provider: &'a ScriptedProvider,
+        method: Method,
+        base_url: String,
+        path: &str,
+    ) -> Self {
         Self {
-            gateway,
+            http,
+            provider,
             method,
-            path,
-            key,
+            base_url,
+            path: path.to_owned(),
+            key: None,
             headers: vec![],
             json: None,
             body: String::new(),
@@ -100,18 +110,18 @@ impl<'a> Request<'a> {
     }
 
     pub async fn try_open(self) -> Result<Arriving<'a>, String> {
-        let Self { gateway, method, path, key, headers, json, body, patience } = self;
+        let Self { http, provider, method, base_url, path, key, headers, json, body, patience } = self;
         let body = json.map_or(body, |json| json.to_string());
         let sent = format!("{method} {path} {headers:?} {body:.600}");
-        let mut request = gateway.http.request(method, gateway.url() + &path).timeout(patience).body(body);
+        let mut request = http.request(method, base_url + &path).timeout(patience).body(body);
         for (name, value) in
             headers.into_iter().chain(key.map(|key| ("authorization", format!("Bearer {key}"))))
         {
             request = request.header(name, value);
         }
-        let (calls_before, began) = (origin_calls(gateway), Instant::now());
+        let (calls_before, began) = (provider.answering_calls(), Instant::now());
         let response = request.send().await.map_err(|error| format!("{sent}\n{error:?}"))?;
-        Ok(Arriving { gateway, sent, began, calls_before, response, bytes: vec![] })
+        Ok(Arriving { provider, sent, began, calls_before, response, bytes: vec![] })
     }
 }
 
@@ -125,7 +135,7 @@ impl<'a> IntoFuture for Request<'a> {
 }
 
 pub struct Arriving<'a> {
-    gateway: &'a Gateway,
+    provider: &'a ScriptedProvider,
     sent: String,
     began: Instant,
     calls_before: usize,
@@ -148,7 +158,7 @@ impl Arriving<'_> {
     }
 
     fn into_reply(self) -> Reply {
-        let calls = origin_calls(self.gateway) - self.calls_before;
+        let calls = self.provider.answering_calls() - self.calls_before;
         let raw = String::from_utf8(self.bytes).expect("the body is UTF-8");
         Reply::new(self.sent, &self.response, raw, calls, self.began.elapsed())
     }
@@ -162,8 +172,4 @@ impl Arriving<'_> {
     fn describe(&self) -> String {
         format!("{}\n-> {} {}", self.sent, self.response.status(), String::from_utf8_lossy(&self.bytes))
     }
-}
-
-fn origin_calls(gateway: &Gateway) -> usize {
-    gateway.provider.answering_calls()
 }

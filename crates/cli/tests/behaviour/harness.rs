@@ -12,7 +12,7 @@ macro_rules! scenarios {
             $(
                 #[tokio::test]
                 async fn $scenario() {
-                    let site = crate::harness::Site::$deployment(crate::harness::binary()).await.unwrap();
+                    let site = crate::harness::Site::$deployment(crate::harness::binary()).await;
                     super::$scenario(site).await;
                 }
             )+

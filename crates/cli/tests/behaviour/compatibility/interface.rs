@@ -155,7 +155,7 @@ async fn released_flags_remain(site: Site) {
 #[tokio::test]
 async fn released_configs_serve_on_postgres_and_redis() {
     for config in releases().iter().flat_map(|release| entries(&release.join("config"))) {
-        let site = Site::fleet(binary()).await.unwrap();
+        let site = Site::fleet(binary()).await;
         let mut serve = site.command(&["serve", "--config"]);
         serve.arg(&config).env("ADMIN_KEY", ADMIN_KEY).env("PROVIDER", site.provider.base_url().as_str());
         serve.env("DATABASE", site.postgres().url()).env("REDIS", site.redis().url());

@@ -10,7 +10,7 @@ use crate::harness::*;
 #[tokio::test]
 async fn each_release_opens_whole_on_sqlite() {
     for release in releases() {
-        let site = Site::embedded(binary()).await.unwrap();
+        let site = Site::embedded(binary()).await;
         fs::copy(release.join("embedded/store.sqlite"), site.folder().join("askonce.db")).unwrap();
         opens_whole(site, &release, "embedded").await;
     }
@@ -19,7 +19,7 @@ async fn each_release_opens_whole_on_sqlite() {
 #[tokio::test]
 async fn each_release_opens_whole_on_postgres_and_redis() {
     for release in releases() {
-        let site = Site::fleet(binary()).await.unwrap();
+        let site = Site::fleet(binary()).await;
         site.postgres().restore(read(release.join("fleet/store.sql"))).await;
         for (key, value) in read_lines::<(String, Value)>(release.join("fleet/redis.jsonl")) {
             site.redis().restore(&key, &value);

@@ -156,7 +156,7 @@ async fn check_finds_what_a_start_would_stumble_on(mut site: Site) {
     let by_session = PgBouncer::to(&direct, "session").await;
     site.set("storage.database_url", by_session.url());
 
-    let redis = RedisServer::start().await.unwrap();
+    let redis = RedisServer::start().await;
     site.set("storage.redis_url", format!("redis://gateway:secret@{}", redis.address()));
     let needed = "+ping +eval +get +set +del +incrby +pexpire +rpush +ltrim +lrange";
     for lacking in ["EVAL", "GET", "SET", "DEL", "INCRBY", "PEXPIRE", "RPUSH", "LTRIM", "LRANGE"] {

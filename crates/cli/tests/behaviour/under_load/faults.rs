@@ -103,7 +103,7 @@ impl<'a> Fleet<'a> {
 }
 
 async fn redis_fails(mut site: Site) {
-    let Some(mut redis) = RedisServer::start().await else { return };
+    let mut redis = RedisServer::start().await;
     site.set("storage.redis_url", redis.url());
     redis.kill();
     let fleet = Fleet::start(&mut site).await;
@@ -142,7 +142,7 @@ async fn redis_fails(mut site: Site) {
 }
 
 async fn sentinel_promotes_a_lagging_replica(mut site: Site) {
-    let Some([mut master, replica, sentinel]) = RedisServer::with_sentinel().await else { return };
+    let [mut master, replica, sentinel] = RedisServer::with_sentinel().await;
     let url = format!(
         "redis+sentinel://:{REDIS_PASSWORD}@{}/main?sentinel_password={REDIS_PASSWORD}",
         sentinel.address()
@@ -172,7 +172,7 @@ async fn sentinel_promotes_a_lagging_replica(mut site: Site) {
 }
 
 async fn a_cluster_loses_a_node(mut site: Site) {
-    let Some(mut nodes) = RedisServer::cluster(3).await else { return };
+    let mut nodes = RedisServer::cluster(3).await;
     let hosts: Vec<_> = nodes.iter().map(RedisServer::address).collect();
     site.set("storage.redis_url", format!("redis+cluster://:{REDIS_PASSWORD}@{}", hosts.join(",")));
     let fleet = Fleet::start(&mut site).await;
@@ -195,10 +195,7 @@ async fn a_cluster_loses_a_node(mut site: Site) {
 }
 
 async fn postgres_fails(mut site: Site) {
-    let Some((mut postgres, mut redis)) = PostgresServer::start().await.zip(RedisServer::start().await)
-    else {
-        return;
-    };
+    let (mut postgres, mut redis) = (PostgresServer::start().await, RedisServer::start().await);
     site.set("storage.database_url", postgres.url());
     site.set("storage.redis_url", redis.url());
     let fleet = Fleet::start(&mut site).await;
@@ -257,7 +254,7 @@ async fn redis_over_tls(mut site: Site) {
     let config = format!(
         "port 0\ntls-port PORT\ntls-auth-clients no\ntls-cert-file {folder}/redis.pem\ntls-key-file {folder}/redis.key"
     );
-    let Some(redis) = RedisServer::configured(&config).await else { return };
+    let redis = RedisServer::configured(&config).await;
     site.set("storage.redis_url", redis.url().replace("redis://", "rediss://"));
 
     assert_eq!(site.start().await.states().await["redis_up"], false, "an unknown authority was trusted");

@@ -16,7 +16,7 @@ scenarios!(fleet: the_ledger_equals_the_providers_count, a_hard_budget_holds_acr
 const CLIENTS: usize = 16;
 
 async fn the_ledger_equals_the_providers_count(mut site: Site) {
-    let Some(mut postgres) = PostgresServer::start().await else { return };
+    let mut postgres = PostgresServer::start().await;
     site.use_defaults();
     use_real_deadline_at_full_size(&mut site);
     site.set("storage.database_url", postgres.url());
