@@ -8,7 +8,7 @@ use askonce_core::{
     digest::Digest,
     ids::{EmbedderId, IntentId, KbId, PhrasingId},
     knowledge::Faq,
-    matching::learning::{AUDITS_AFTER_CHANGE, keeps_its_lessons},
+    matching::learning::{AUDITS_AFTER_CHANGE, inherits_lessons, keeps_its_lessons},
     names::FaqId,
     question::{Question, QuestionKey},
     time::Moment,
@@ -177,7 +177,7 @@ impl KbTransaction {
             .map(drop)
     }
 
-    /// Those of FAQs that were rewritten or split. Each is judged afresh when it is next asked.
+    /// Those of FAQs that were rewritten, split, or promoted with other questions. Each is judged afresh when it is next asked.
     async fn drop_doubtful_phrasings(&mut self, stored: &[StoredFaq], saved: &[StoredFaq]) -> Result<()> {
         let select = "SELECT id FROM intents WHERE kb_id = $1 AND scope = $2
                       AND EXISTS (SELECT 1 FROM phrasings WHERE intent_id = intents.id AND scope <> $2)";
@@ -185,11 +185,16 @@ impl KbTransaction {
         let [before, after] =
             [stored, saved].map(|faqs| faqs.iter().map(|it| (it.intent, &it.faq)).collect::<HashMap<_, _>>());
         for intent in have_learned {
-            if before
-                .get(&intent)
-                .zip(after.get(&intent))
-                .is_some_and(|(old, new)| !keeps_its_lessons(old, new))
-            {
+            let Some(new) = after.get(&intent) else { continue };
+            let is_trusted = match before.get(&intent) {
+                Some(old) => keeps_its_lessons(old, new),
+                None => {
+                    let select = "SELECT text FROM phrasings WHERE intent_id = $1 AND scope <> $2";
+                    let learned: Vec<Question> = self.transaction.all(sql!(select, intent, NO_SCOPE)).await?;
+                    inherits_lessons(&learned, new)
+                }
+            };
+            if !is_trusted {
                 let delete = "DELETE FROM phrasings WHERE intent_id = $1 AND scope <> $2";
                 self.transaction.run(sql!(delete, intent, NO_SCOPE)).await?;
             }

@@ -2,7 +2,11 @@
 
 use crate::{console_operator::*, harness::*, shop::*};
 
-scenarios!(a_customers_own_answer_is_closed_to_operators, an_faq_is_for_those_its_answer_was_written_for);
+scenarios!(
+    a_customers_own_answer_is_closed_to_operators,
+    so_is_one_that_only_its_request_made_personal,
+    an_faq_is_for_those_its_answer_was_written_for
+);
 
 const POINTS: &str = "How many points do I have?";
 
@@ -66,6 +70,29 @@ async fn a_customers_own_answer_is_closed_to_operators(site: Site) {
         .await
         .has("/budget/daily_hard", "123.45")
         .has("/instructions", "Never mention the recall.");
+}
+
+async fn so_is_one_that_only_its_request_made_personal(site: Site) {
+    let gateway = site.start().await;
+    gateway.put_kb("default", json!({"origin_url": site.provider.origin_url()})).await;
+    let ann = json!({"customer_id": "ann"});
+    let named = || gateway.ask(POINTS).with("context", ann.clone());
+    let in_the_prompt = || {
+        let messages = json!([system("She has 120 points."), user(POINTS)]);
+        gateway.chat("").with("messages", messages).with("askonce", json!({"question": POINTS}))
+    };
+    let texts = [named().await.miss().text(), in_the_prompt().await.miss().text()];
+    gateway.settle().await;
+    named().await.repeat().says(&texts[0]);
+    in_the_prompt().await.repeat().says(&texts[1]);
+
+    gateway.get("/admin/kbs/default/intents").await.has("/data", json!([]));
+    let explained =
+        gateway.post("/admin/kbs/default/explain", json!({"question": POINTS, "context": ann})).await;
+    explained.ok().check(!explained.raw.contains(&texts[0]), "nothing of her answer");
+    gateway.delete("/admin/kbs/default/customers/ann").await.ok();
+    named().await.miss();
+    gateway.post("/admin/kbs/default/purge", json!({"question": POINTS})).await.has("/intents", json!([]));
 }
 
 async fn an_faq_is_for_those_its_answer_was_written_for(site: Site) {

@@ -84,6 +84,9 @@ async fn personal_questions_stay_apart(gateway: &Gateway) {
         "How many points do I have?",
         "Has the parcel been sent?",
         "Which plan am I on?",
+        "Where is my kettle? How can I track it?",
+        "Where can I pick up my order?",
+        "我的订单在哪里可以查",
         "我的快递到哪了",
         "订单发货了吗",
         "我还有多少积分",
@@ -172,6 +175,7 @@ async fn faqs_answer_only_what_was_checked_against_them(mut site: Site) {
     a_refill_never_ends_at_an_faq(&site, &gateway).await;
     an_edited_faq_learns_afresh(&gateway).await;
     an_exact_only_faq_keeps_nothing_learned(&gateway).await;
+    a_promotion_to_another_question_keeps_nothing_learned(&gateway).await;
 }
 
 async fn learn_refunds(gateway: &Gateway, endpoint: Endpoint, kb: &str) {
@@ -253,4 +257,21 @@ async fn an_exact_only_faq_keeps_nothing_learned(gateway: &Gateway) {
     faq["exact_only"] = true.into();
     gateway.put("/admin/kbs/default/faqs/refund", faq).await.ok();
     later().cache_control("only-if-cached").await.not_cached();
+}
+
+async fn a_promotion_to_another_question_keeps_nothing_learned(gateway: &Gateway) {
+    for (kb, question, is_kept) in [("kept", REFUND[1], true), ("replaced", "Can I pause deliveries?", false)]
+    {
+        learn_refunds(gateway, Endpoint::Chat, kb).await;
+        let intents = format!("/admin/kbs/{kb}/intents");
+        let promote =
+            format!("{intents}/{}/promote", gateway.get(&intents).await["data"][0]["id"].as_str().unwrap());
+        gateway.post(&promote, json!({"questions": [question], "answer": "See Billing."})).await.ok();
+        let reply = gateway.chat(REFUND[2]).kb(kb).cache_control("only-if-cached").await;
+        if is_kept {
+            reply.says("See Billing.")
+        } else {
+            reply.not_cached()
+        };
+    }
 }

@@ -57,7 +57,8 @@ pub(crate) fn is_personal(question: &str, prompt: &[String]) -> bool {
     let lower = lower(question);
     let is_possessive = |clause: &str| POSSESSIVE.is_match(clause);
     let names_a_customer = || prompt.iter().any(|text| Detector::default().answer_is_private(text, &[]));
-    said(&lower).any(|it| OWN_STATE.is_match(it) || is_possessive(it) && !HOW_TO.is_match(&lower))
+    let asks_only_for_steps = |clause: &str| HOW_TO.is_match(clause) && !RECORDS.is_match(clause);
+    said(&lower).any(|it| OWN_STATE.is_match(it) || is_possessive(it) && !asks_only_for_steps(it))
         || (is_possessive(&lower) || RECORDS.is_match(&lower)) && names_a_customer()
 }
 

@@ -20,7 +20,7 @@ use crate::{
     error::{Error, Result},
     matcher::Match,
     pipeline::lookup::{Found, Lookup},
-    query::{Asker, Query},
+    query::{Asker, CUSTOMER_ID, Query},
     request::Metadata,
 };
 
@@ -88,6 +88,7 @@ impl<P: ReadsContent> KbHandle<P> {
                     settings.vary_by_context.as_ref().is_none_or(|named| named.contains(name))
                 };
                 context.retain(|name, _| is_named(name) || settings.vary_by_profile.contains(name));
+                context.remove(CUSTOMER_ID);
                 queries.ask(kb, metadata, question, Asker { attributes: context, ..Asker::default() })
             }
             (None, Some(body)) => queries.chat(kb, metadata, ChatBody::new(body)?, Asker::default())?,

@@ -62,7 +62,7 @@ impl Answers {
         if vector.is_some() {
             db.touch_scope(kb, scope, &Recipe::of(query)).await?;
         }
-        let (question, customer) = (&query.question, query.customer());
+        let (question, customer) = (&query.question, query.owner());
         let phrasing = NewPhrasing { id: PhrasingId(id.0), kb, scope, question, customer, vector };
         let placed = match produced.faq {
             Some(faq) if vector.is_none() || self.was_edited(query, faq) => Placed::Refused,

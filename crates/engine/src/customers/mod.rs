@@ -14,12 +14,13 @@ use askonce_core::{
 };
 use askonce_providers::JsonObject;
 use askonce_store::RedisKey;
+use serde_json::Value;
 
 pub(crate) use self::{conversations::Conversations, rewriting::Rewriter};
 use crate::{
     clock::jittered,
     error::{Error, Result},
-    query::Asker,
+    query::{Asker, CUSTOMER_ID},
     secrets::SecretKey,
     snapshots::{Snapshot, Snapshots},
     storage::Storage,
@@ -47,9 +48,15 @@ impl Customers {
                 Err(_) => asker.withheld = Some(Reason::StoreUnavailable),
             }
         }
-        match id {
-            _ if !kb.settings.per_customer => {}
-            Some(id) => asker.customer = Some((id.clone(), id.key(&self.secret))),
+        // An origin that is told whom it answers may answer from that customer's own data.
+        let owner = match asker.attributes.get(CUSTOMER_ID) {
+            _ if kb.settings.per_customer => id.cloned(),
+            None | Some(Value::Null) => return asker,
+            Some(Value::String(named)) => named.parse().ok(),
+            Some(named) => named.to_string().parse().ok(),
+        };
+        match owner.map(|id| (id.key(&self.secret), id)) {
+            Some((key, id)) => asker.customer = Some((id, key)),
             None => asker.withheld = Some(Reason::NoCustomer),
         }
         asker

@@ -233,3 +233,49 @@ impl Segment {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use askonce_core::outcome::{CallOutcome, Purpose};
+
+    use super::*;
+    use crate::{access::Caller, ledger::entry::Entry};
+
+    fn call() -> Call {
+        let payer = Caller::gateway().payer(&"shop".parse().unwrap());
+        let entry = Entry::new(&payer, Purpose::Answer, "large", None, Default::default());
+        entry.end(Default::default(), CallOutcome::Ok, Default::default())
+    }
+
+    #[test]
+    fn a_stalled_disk_holds_up_no_other_task() {
+        let folder = tempfile::tempdir().unwrap();
+        let spool = Arc::new(Spool::open(folder.path()).unwrap());
+        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).build().unwrap();
+        let (stall, appender) = (spool.open.lock(), Arc::clone(&spool));
+        let (ran, other_task) = std::sync::mpsc::channel();
+        let appended = runtime.spawn(async move {
+            tokio::spawn(async move { ran.send(()) });
+            appender.append(call());
+        });
+        other_task.recv().unwrap();
+        // Had the append kept the only worker, it would have given up on the disk by now.
+        drop(stall);
+        runtime.block_on(appended).unwrap();
+        assert!(spool.unsaved().is_none());
+    }
+
+    #[cfg(target_os = "linux")]
+    #[tokio::test]
+    async fn a_call_that_cannot_be_synced_counts_as_unsaved() {
+        let folder = tempfile::tempdir().unwrap();
+        let spool = Arc::new(Spool::open(folder.path()).unwrap());
+        spool.append(call());
+        assert!(spool.unsaved().is_none());
+        // A pipe refuses to be synced.
+        let pipe = std::os::fd::OwnedFd::from(io::pipe().unwrap().1);
+        spool.open.lock().as_mut().unwrap().file = Arc::new(pipe.into());
+        spool.sync().await;
+        assert_eq!(spool.unsaved().unwrap().lines.len(), 1);
+    }
+}

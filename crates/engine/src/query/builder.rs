@@ -34,7 +34,8 @@ impl QueryBuilder {
         mut asker: Asker,
     ) -> Arc<Query> {
         let sharing = Sharing::of_ask(&asker.attributes);
-        if let Some((id, _)) = asker.customer.as_ref().filter(|_| kb.settings.origin_url.is_some()) {
+        let is_told = kb.settings.per_customer && kb.settings.origin_url.is_some();
+        if let Some((id, _)) = asker.customer.as_ref().filter(|_| is_told) {
             asker.attributes.insert(CUSTOMER_ID.into(), id.as_str().into());
         }
         Arc::new(self.query(kb, metadata, question, asker, sharing, Endpoint::Ask))

@@ -103,6 +103,12 @@ impl Query {
         self.asker.customer.as_ref().map(|(_, key)| *key)
     }
 
+    /// Whose own its answer is. A personal question that names no customer belongs to its scope's one asker.
+    pub fn owner(&self) -> Option<CustomerKey> {
+        let is_personal = self.sharing.exact_only == Some(Reason::PerCustomer);
+        self.customer().or(is_personal.then_some(CustomerKey(self.sharing.scope.0)))
+    }
+
     /// Whether its origin is shown the nearest FAQs and passages, and so can name an FAQ itself.
     pub fn is_grounded(&self) -> bool {
         matches!(self.endpoint, Endpoint::Ask) && self.kb.settings.origin_url.is_none()

@@ -32,9 +32,13 @@ pub async fn health() -> Json<Value> {
 
 /// Nothing is served before the engine has started, so only its background tasks are in question.
 pub async fn readiness(gateway: Shared) -> JsonResult<Value> {
-    let failing = gateway.engine.failing_tasks();
+    require_running(&gateway.engine.failing_tasks())?;
+    Ok(health().await)
+}
+
+fn require_running(failing: &[&str]) -> Result<(), ApiError> {
     if failing.is_empty() {
-        return Ok(health().await);
+        return Ok(());
     }
     let message = format!("background tasks are failing: {}", failing.join(", "));
     Err(ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "not_ready", message))
@@ -61,4 +65,22 @@ pub async fn backlog(
 pub async fn metrics(Global(admin): Global<may::Monitor>) -> Result<Varied<Value>, ApiError> {
     let media_type = [(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")];
     Ok(Varied::of((media_type, admin.metrics().await)))
+}
+
+#[cfg(test)]
+mod tests {
+    use axum::{body::to_bytes, response::IntoResponse};
+
+    use super::*;
+
+    #[tokio::test]
+    async fn an_instance_with_a_failing_task_is_not_ready_and_names_it() {
+        assert!(require_running(&[]).is_ok());
+        let response = require_running(&["ledger"]).err().unwrap().into_response();
+        assert_eq!(response.status(), StatusCode::SERVICE_UNAVAILABLE);
+        let body = to_bytes(response.into_body(), 1_000).await.unwrap();
+        let body: Value = serde_json::from_slice(&body).unwrap();
+        assert_eq!(body["error"]["code"], "not_ready");
+        assert_eq!(body["error"]["message"], "background tasks are failing: ledger");
+    }
 }

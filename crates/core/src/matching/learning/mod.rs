@@ -11,4 +11,4 @@ pub use canonical::takes_over;
 pub use eviction::{MAX_PHRASINGS, StoredPhrasing, least_useful_phrasing};
 pub use inquiry::{CANDIDATES, Candidate, Inquiry, Lesson, Opinion, Step};
 pub use judge_prompt::{JudgeCandidate, JudgePrompt};
-pub use revision::{AUDITS_AFTER_CHANGE, keeps_its_lessons};
+pub use revision::{AUDITS_AFTER_CHANGE, inherits_lessons, keeps_its_lessons};
