@@ -35,7 +35,8 @@ async fn the_demo_has_a_shop_and_a_console(site: Site) {
     admin.send("/console/faqs/delete", &[("id", intent)]).await;
     gateway.ask(GREEN_TEA).await.kind("generated");
 
-    let made = admin.send("/console/keys/edit", &[("name", "app"), ("role", "server")]).await;
+    let made =
+        admin.send("/console/keys/edit", &[("name", "app"), ("role", "server"), ("all_kbs", "true")]).await;
     let key = between(&made, r#"id="new-key">"#, '<');
     gateway.ask(GREEN_TEA).key(Some(key)).await.ok();
     gateway.put_kb("other", json!({})).await;
