@@ -7,6 +7,7 @@ use std::{
 
 use askonce_core::{
     ids::IntentId,
+    names::KbName,
     outcome::{Outcome, Purpose, Reason, Tier},
 };
 
@@ -53,7 +54,7 @@ impl Responder {
     ) -> Response {
         if query.purpose == Purpose::Answer {
             let (actor, took) = (query.metadata.caller.actor(), query.metadata.received.elapsed());
-            self.ledger.hits.count(&query.kb.name, actor, *tier, copy.intent, &copy.answer, took);
+            self.ledger.hits.count(&self.account(&query.kb), actor, *tier, copy.intent, &copy.answer, took);
         }
         // What memory holds was screened when it was stored, or is an operator's own phrasing.
         let id = match tier {
@@ -139,8 +140,16 @@ impl Responder {
     pub fn count(&self, kb: &Snapshot, caller: &Caller, received: Instant, outcome: Outcome) {
         kb.traffic.count(outcome.tier);
         if outcome.tier == Tier::Origin {
-            self.ledger.hits.count_miss(&kb.name, caller.actor());
+            self.ledger.hits.count_miss(&self.account(kb), caller.actor());
         }
         self.metrics.time_answer(outcome, received.elapsed());
+    }
+
+    /// The name to count under. Another knowledge base may have taken this one's while the request was under way.
+    fn account(&self, kb: &Snapshot) -> KbName {
+        match self.snapshots.get(&kb.name) {
+            Ok(current) if current.id != kb.id => kb.name.of_predecessors(),
+            _ => kb.name.clone(),
+        }
     }
 }
