@@ -16,7 +16,7 @@ NOT_CODE = re.compile(
     r'//[^\n]*|r(#+)".*?"\1|\'\\?"\'|"(?:\\.|[^"\\])*"|#\[cfg\(test\)\]\nmod \w+ \{.*', re.DOTALL
 )
 USE = re.compile(r"^(?:pub(?:\([\w ]+\))? )?use ([^;]+);", re.MULTILINE)
-INLINE = re.compile(r"(?<![\w$:])(?:crate|super)(?:::\w+)+")
+INLINE = re.compile(r"(?<![\w$:])[a-z_]+(?:::\w+)+")
 
 
 def paths(tree: str) -> Iterator[Module]:

@@ -115,8 +115,11 @@ impl Rig {
         let (time_stands, until_dropped) = mpsc::channel();
         tokio::task::spawn_blocking(move || until_dropped.recv());
         tokio::time::pause();
+        let wiring = std::time::Instant::now();
         let clock = Clock::Tokio(askonce_store::now(), tokio::time::Instant::now());
         let wired = Components::wire(&config, StandIns { embedder, ..stand_ins }, clock).await;
+        // The database dated `default` by real time, and takes an earlier call for a deleted namesake's.
+        tokio::time::advance(wiring.elapsed()).await;
         let Components { access, endpoints, admin: parts } = wired.unwrap();
         Self { access, endpoints, parts, origin, _time_stands: time_stands, _folder: folder }
     }

@@ -252,7 +252,11 @@ async fn an_exact_only_faq_keeps_nothing_learned(gateway: &Gateway) {
     later().await.ok();
     let promote =
         format!("/admin/kbs/default/intents/{}/promote", intents(gateway).await[0]["id"].as_str().unwrap());
-    gateway.post(&promote, json!({"id": "refund", "questions": [REFUND[0]]})).await.ok();
+    gateway
+        .post(&promote, json!({"id": "refund", "questions": [REFUND[0], REFUND[1]], "only_for": {}}))
+        .await
+        .ok();
+    later().cache_control("only-if-cached").await.ok();
     let mut faq = gateway.get("/admin/kbs/default/faqs/refund").await.ok().body.clone();
     faq["exact_only"] = true.into();
     gateway.put("/admin/kbs/default/faqs/refund", faq).await.ok();
