@@ -49,7 +49,7 @@ struct NearMisses {
 }
 
 #[tokio::test]
-async fn no_near_miss_is_served_and_nine_in_ten_rewordings_are() {
+async fn near_misses_are_refused_and_nine_in_ten_rewordings_served() {
     let embedder = embedder().await;
     let mut cases = Vec::new();
     for line in include_str!("../data/near-misses.jsonl").lines() {
@@ -60,26 +60,35 @@ async fn no_near_miss_is_served_and_nine_in_ten_rewordings_are() {
         };
         cases.push([labelled(known).await, labelled(same).await, labelled(different).await]);
     }
-    let all = [[0, 1, 2].map(|part| cases.iter().flat_map(|case| case[part].clone()).collect::<Vec<_>>())];
+    let mut faults = vec![];
     for as_faqs in [true, false] {
-        // Each intent alone, then all in one knowledge base.
-        for cases in [&cases[..], &all] {
-            let mut hits = Vec::new();
-            for [known, same, different] in cases {
-                let labels = served(known, as_faqs, &[&different[..], same].concat()).await;
-                for (question, label) in different.iter().zip(&labels) {
-                    assert_eq!(*label, None, "{}", question.text);
-                }
-                hits.extend(
-                    same.iter()
-                        .zip(&labels[different.len()..])
-                        .map(|(question, label)| *label == question.label),
+        // How many intents share a knowledge base, and how many near misses it may serve. Only the last has the
+        // 150 observations past which a new word is weighed against the budget, and no longer refused outright.
+        for (together, most_wrong) in [(1, 0), (21, 0), (cases.len(), 1)] {
+            let (mut hits, mut wrong) = (vec![], vec![]);
+            for group in cases.chunks(together) {
+                let [known, same, different] = [0, 1, 2]
+                    .map(|part| group.iter().flat_map(|case| case[part].clone()).collect::<Vec<_>>());
+                let labels = served(&known, as_faqs, &[&different[..], &same].concat()).await;
+                let (of_different, of_same) = labels.split_at(different.len());
+                wrong.extend(
+                    different
+                        .into_iter()
+                        .zip(of_different)
+                        .filter_map(|(it, label)| label.as_ref().map(|_| it.text)),
                 );
+                hits.extend(same.iter().zip(of_same).map(|(question, label)| *label == question.label));
             }
             let served = hits.iter().filter(|hit| **hit).count();
-            assert!(served * 10 >= hits.len() * 9, "{served} of {}", hits.len());
+            let figures = format!(
+                "{together} together, as FAQs {as_faqs}: {served} of {}, wrongly {wrong:?}",
+                hits.len()
+            );
+            println!("{figures}");
+            faults.extend((wrong.len() > most_wrong || served * 10 < hits.len() * 9).then_some(figures));
         }
     }
+    assert!(faults.is_empty(), "{faults:#?}");
 }
 
 #[tokio::test]

@@ -255,7 +255,7 @@ mod tests {
         let (stall, appender) = (spool.open.lock(), Arc::clone(&spool));
         let (ran, other_task) = std::sync::mpsc::channel();
         let appended = runtime.spawn(async move {
-            tokio::spawn(async move { ran.send(()) });
+            Handle::current().spawn(async move { ran.send(()) });
             appender.append(call());
         });
         other_task.recv().unwrap();
