@@ -59,7 +59,7 @@ def main() -> None:
     with encoder(args.encoder, args.model) as encode:
         for name, texts in (samples or {FIXTURE.name: fixture_texts()}).items():
             expected = np.asarray(model.encode(texts, normalize_embeddings=True))
-            found = np.array([encode(text).vector for text in texts])
+            found = np.array([encode(text, 1).vector for text in texts])
             cosines = (expected * found).sum(axis=1)
             least, mean = cosines.min(), cosines.mean()
             print(f"{name}: {len(texts)} texts, least {least:.4f}, mean {mean:.4f}")

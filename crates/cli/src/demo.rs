@@ -10,7 +10,8 @@ use askonce_core::{
     access::{Grant, Role},
     names::KbName,
 };
-use askonce_engine::{Caller, Engine, ImportOptions, ModelConfig, NewKey, StorageConfig, may};
+use askonce_embed::Embedder;
+use askonce_engine::{Caller, Engine, ImportOptions, KbHandle, ModelConfig, NewKey, StorageConfig, may};
 use secrecy::ExposeSecret;
 
 use crate::{
@@ -29,6 +30,10 @@ const DOCUMENTS: [(&str, &str); 4] = [
 const ENGLISH_QUESTION: &str = "How do I get a refund?";
 const CHINESE_QUESTION: &str = "怎么申请退款？";
 const DOCUMENT_QUESTION: &str = "How hot should the water be for green tea?";
+
+const DOWNLOADING: &str =
+    "\nThe embedding model is downloading. Until it is here, only the FAQs' own wordings are answered.\n";
+const DOWNLOADED: &str = "The embedding model is ready: ask in your own words, and about the documents.\n";
 
 const OPENAI_URL: &str = "https://api.openai.com/v1";
 const OPENAI_MODEL: &str = "gpt-4o-mini";
@@ -53,11 +58,22 @@ pub async fn run(args: Args) -> Result<()> {
     }
     let model = config.models.first().map(|model| model.name.clone());
 
-    serve(config, None, args.listen, async |Started { engine, address, new_key }| {
-        stock(engine).await.context("cannot load the sample shop")?;
+    let awaited = Embedder::awaiting_download(&config.embedding)?;
+
+    serve(config, None, args.listen, awaited.clone(), async |Started { engine, address, new_key }| {
+        let kb = engine.admin().kb::<may::EditContent>(&engine.access().gateway(), &KbName::default())?;
+        kb.import_faqs(FAQS.into(), ImportOptions::default()).await.context("cannot load the sample FAQs")?;
         let key = new_key.map_or("$ASKONCE_SERVER__ADMIN_KEY", ExposeSecret::expose_secret);
         let console = askonce_console::Options { demo_shop: Some(shop_key(engine).await?) };
-        Ok(Prepared { welcome: welcome(address, key, model.as_deref()), console })
+        let welcome = welcome(address, key, model.as_deref());
+        let Some(embedder) = awaited else {
+            return add_documents(&kb).await.map(|()| Prepared { welcome, console, remainder: None });
+        };
+        let remainder = async move {
+            embedder.fetch().await?;
+            add_documents(&kb).await.map(|()| DOWNLOADED)
+        };
+        Ok(Prepared { welcome: welcome + DOWNLOADING, console, remainder: Some(Box::pin(remainder)) })
     })
     .await
 }
@@ -72,12 +88,10 @@ fn provider(variable: impl Fn(&str) -> Option<String>) -> Result<Option<ModelCon
     Ok(Some(ModelConfig { api_key: key.map(Into::into), ..model }))
 }
 
-async fn stock(engine: &Engine) -> Result<()> {
-    let kb = engine.admin().kb::<may::EditContent>(&engine.access().gateway(), &KbName::default())?;
-    kb.import_faqs(FAQS.into(), ImportOptions::default()).await?;
+async fn add_documents(kb: &KbHandle<may::EditContent>) -> Result<()> {
     for (name, text) in DOCUMENTS {
         let id = name.trim_end_matches(".md").parse()?;
-        kb.import_document(&id, name, text.into(), None).await?;
+        kb.import_document(&id, name, text.into(), None).await.context("cannot load the sample documents")?;
     }
     Ok(())
 }
@@ -112,7 +126,7 @@ fn welcome(mut address: SocketAddr, key: &str, model: Option<&str>) -> String {
     };
     format!(
         "
-A sample shop's FAQs and documents are loaded.
+A sample shop is open.
 
   The shop, with the chat widget:   http://{address}/shop
   The console (use the admin key):  http://{address}/console

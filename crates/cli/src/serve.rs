@@ -6,13 +6,15 @@ use std::{
     io::{self, Write},
     net::SocketAddr,
     path::PathBuf,
+    pin::Pin,
 };
 
 use anyhow::{Context, Result, bail, ensure};
+use askonce_embed::Embedder;
 use askonce_engine::{ConfigSource, Engine, may};
 use askonce_server::{Channels, Extras, Server};
 use secrecy::{ExposeSecret, SecretString};
-use tokio::sync::oneshot;
+use tokio_util::sync::CancellationToken;
 
 use crate::{
     config::Config,
@@ -43,11 +45,14 @@ pub struct Prepared {
     /// Printed below the `listening on` line.
     pub welcome: String,
     pub console: askonce_console::Options,
+    /// Goes on while it serves. Its text is printed, and its failure stops the gateway.
+    pub remainder: Option<Pin<Box<dyn Future<Output = Result<&'static str>>>>>,
 }
 
 pub async fn run(args: Args) -> Result<()> {
     let config = Config::find(args.config.as_deref())?;
-    serve(config, Some(Config::source(args.config)), args.listen, async |_| Ok(Prepared::default())).await
+    serve(config, Some(Config::source(args.config)), args.listen, None, async |_| Ok(Prepared::default()))
+        .await
 }
 
 /// `prepare` runs before the first request.
@@ -55,6 +60,7 @@ pub async fn serve(
     config: Config,
     config_source: Option<ConfigSource>,
     listen: Option<String>,
+    embedder: Option<Embedder>,
     prepare: impl AsyncFnOnce(Started<'_>) -> Result<Prepared>,
 ) -> Result<()> {
     let channels = config.channels.clone();
@@ -70,17 +76,17 @@ pub async fn serve(
     let server = Server::bind(server_config).await.with_context(|| format!("cannot listen on {listen}"))?;
     let address = server.address()?;
     let start = async {
-        let engine = Engine::start(engine_config).await?;
+        let engine = Engine::start(engine_config, embedder).await?;
         let new_key = engine.access().claim_admin_key(admin_key.as_ref()).await?;
         if let Some(key) = &new_key {
             announce(&format!("admin key: {}\nIt is shown only this once.\n", key.expose_secret()));
         }
-        let Prepared { welcome, console } =
+        let Prepared { welcome, console, remainder } =
             prepare(Started { engine: &engine, address, new_key: new_key.as_ref() }).await?;
         announce(&format!("listening on http://{address}\n{welcome}"));
-        anyhow::Ok((engine, console))
+        anyhow::Ok((engine, console, remainder))
     };
-    let (engine, console) = tokio::select! {
+    let (engine, console, remainder) = tokio::select! {
         started = start => started?,
         () = signals.next() => bail!("stopped before the gateway had started"),
     };
@@ -88,15 +94,22 @@ pub async fn serve(
     let pages = askonce_console::router(engine.clone(), console);
     let channels = Channels::attach(&engine, channels)?;
     let extras = Extras { pages, channels, exports_spans: spans.is_some(), config_source };
-    let (stop, stopped) = oneshot::channel();
+    let stop = CancellationToken::new();
     let two_signals = async {
         signals.next().await;
         tracing::info!("finishing the requests under way; a second signal stops at once");
-        let _ = stop.send(());
+        stop.cancel();
         signals.next().await;
     };
+    let remainder = async {
+        if let Some(remainder) = remainder {
+            announce(remainder.await?);
+        }
+        anyhow::Ok(())
+    };
     let is_finished = tokio::select! {
-        () = server.run(engine.clone(), extras, async { stopped.await.unwrap_or(()) }) => true,
+        Err(error) = remainder => return Err(error),
+        () = server.run(engine.clone(), extras, stop.clone()) => true,
         () = two_signals => false,
         never = keep_reloading(&engine, reloads) => match never {},
     };

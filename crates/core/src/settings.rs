@@ -89,6 +89,11 @@ pub enum Keeping {
 }
 
 impl Settings {
+    /// Whether the customer that a request names can change its answer.
+    pub fn varies_by_customer(&self) -> bool {
+        self.per_customer || !self.vary_by_profile.is_empty()
+    }
+
     /// Without the prompt, the money and the forms of private details.
     pub fn for_editors(self) -> Self {
         Self { instructions: None, budget: SpendingLimits::default(), private_patterns: vec![], ..self }

@@ -9,6 +9,7 @@ use askonce_core::{
 };
 use askonce_providers::Credentials;
 use parking_lot::RwLock;
+use tokio::sync::SetOnce;
 
 use crate::{
     EmbedError, Embedded, Embedding, EmbeddingConfig, LoadError, Priority,
@@ -30,6 +31,7 @@ enum Backend {
     Local(Local),
     Remote(Box<Remote>),
     Known { id: EmbedderId, vectors: HashMap<String, Vector>, others: Option<Embedder> },
+    Awaited { id: EmbedderId, config: Box<EmbeddingConfig>, arrived: Box<SetOnce<Backend>> },
 }
 
 impl Embedder {
@@ -43,6 +45,47 @@ impl Embedder {
         Ok(Self(Arc::new(Loaded { model: config.model().to_owned(), price: config.price.into(), backend })))
     }
 
+    /// Stands in for a local model that has yet to be downloaded by [`Self::fetch`]. `None` if none has.
+    ///
+    /// Until then questions are shed and background work waits. Its id does not tell one model from another, so it
+    /// is only for a store that is thrown away.
+    pub fn awaiting_download(config: &EmbeddingConfig) -> Result<Option<Self>, LoadError> {
+        config.check()?;
+        if config.base_url.is_some() || Local::is_on_disk(config)? {
+            return Ok(None);
+        }
+        let (model, price) = (config.model().to_owned(), config.price.into());
+        let (id, config) = (EmbedderId::new("awaited"), Box::new(config.clone()));
+        let backend = Backend::Awaited { id, config, arrived: Box::default() };
+        Ok(Some(Self(Arc::new(Loaded { model, price, backend }))))
+    }
+
+    pub async fn fetch(&self) -> Result<(), LoadError> {
+        if let Backend::Awaited { config, arrived, .. } = self.backend() {
+            // Whoever was first has loaded the same.
+            let _ = arrived.set(Backend::Local(Local::load(config).await?));
+        }
+        Ok(())
+    }
+
+    pub fn is_awaited(&self) -> bool {
+        matches!(self.backend(), Backend::Awaited { .. })
+    }
+
+    /// Returns at once unless it [is awaited](Self::is_awaited).
+    pub async fn arrival(&self) {
+        if let Backend::Awaited { arrived, .. } = self.backend() {
+            arrived.wait().await;
+        }
+    }
+
+    fn backend(&self) -> &Backend {
+        match &self.0.backend {
+            awaited @ Backend::Awaited { arrived, .. } => arrived.get().unwrap_or(awaited),
+            backend => backend,
+        }
+    }
+
     /// Gives the centred vectors that were made before. Any other text is for `others`, or fails.
     pub fn of_known(vectors: HashMap<String, Vector>, others: Option<Self>) -> Self {
         let backend = Backend::Known { id: EmbedderId::new("known"), vectors, others };
@@ -54,7 +97,7 @@ impl Embedder {
         match &self.0.backend {
             Backend::Local(local) => &local.id,
             Backend::Remote(remote) => &remote.id,
-            Backend::Known { id, .. } => id,
+            Backend::Known { id, .. } | Backend::Awaited { id, .. } => id,
         }
     }
 
@@ -65,9 +108,9 @@ impl Embedder {
 
     /// Where a local model's files are. A copy of this folder serves as `model` on a machine that is offline.
     pub fn folder(&self) -> Option<&Path> {
-        match &self.0.backend {
+        match self.backend() {
             Backend::Local(local) => Some(&local.folder),
-            Backend::Remote(_) | Backend::Known { .. } => None,
+            _ => None,
         }
     }
 
@@ -92,7 +135,8 @@ impl Embedder {
 
     /// The tokens that a text may have, with special tokens and the prefix already deducted.
     pub fn window(&self) -> usize {
-        match &self.0.backend {
+        match self.backend() {
+            Backend::Awaited { .. } => usize::MAX,
             Backend::Local(local) => local.tokenizer.window(),
             Backend::Remote(remote) => remote.window,
             Backend::Known { others, .. } => others.as_ref().map_or(usize::MAX, Self::window),
@@ -101,16 +145,17 @@ impl Embedder {
 
     /// Without special tokens, and an over-estimate for a provider. Reads all of `text` on this thread.
     pub fn count_tokens(&self, text: &str) -> usize {
-        match &self.0.backend {
+        match self.backend() {
             Backend::Local(local) => local.tokenizer.count(text),
             Backend::Known { others: Some(others), .. } => others.count_tokens(text),
-            Backend::Remote(_) | Backend::Known { .. } => remote::count_tokens(text),
+            _ => remote::count_tokens(text),
         }
     }
 
     /// The most texts for one `embed` call.
     pub fn batch_size(&self) -> usize {
-        match &self.0.backend {
+        match self.backend() {
+            Backend::Awaited { config, .. } => Local::batch_size_of(config),
             Backend::Local(local) => local.batch_size,
             Backend::Remote(remote) => remote.batch_size,
             Backend::Known { others, .. } => others.as_ref().map_or(usize::MAX, Self::batch_size),
@@ -126,7 +171,11 @@ impl Embedder {
         if texts.len() > self.batch_size() {
             return Err(EmbedError::TooManyTexts { given: texts.len(), limit: self.batch_size() });
         }
-        match &self.0.backend {
+        if matches!(priority, Priority::Background) {
+            self.arrival().await;
+        }
+        match self.backend() {
+            Backend::Awaited { .. } => Err(EmbedError::Overloaded),
             Backend::Local(local) => local.embed(texts, priority).await,
             Backend::Remote(remote) => remote.embed(&texts, priority).await,
             Backend::Known { vectors, others, .. } => {
@@ -147,7 +196,7 @@ impl Embedder {
         priority: Priority,
     ) -> Result<Embedded, EmbedError> {
         let mut embedded = self.embed(texts, priority).await?;
-        if let Backend::Local(Local { centre: Some(centre), .. }) = &self.0.backend {
+        if let Backend::Local(Local { centre: Some(centre), .. }) = self.backend() {
             embedded.embeddings.iter_mut().for_each(|embedding| centre.take_from(&mut embedding.vector));
         }
         Ok(embedded)

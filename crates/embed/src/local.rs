@@ -12,8 +12,11 @@ mod layer;
 mod linear;
 mod pool;
 mod pooling;
+mod product;
 mod rotary;
 mod spec;
+#[cfg(target_arch = "x86_64")]
+mod tiles;
 mod tokenizer;
 mod weights;
 
@@ -43,6 +46,14 @@ pub(crate) struct Local {
 }
 
 impl Local {
+    pub fn is_on_disk(config: &EmbeddingConfig) -> Result<bool, LoadError> {
+        ModelFiles::are_on_disk(config.model())
+    }
+
+    pub fn batch_size_of(config: &EmbeddingConfig) -> usize {
+        config.batch_size.unwrap_or(DEFAULT_BATCH_SIZE).min(config.queue)
+    }
+
     pub async fn load(config: &EmbeddingConfig) -> Result<Self, LoadError> {
         let files = ModelFiles::find(config.model()).await?;
         let (config, is_narrow) = (config.clone(), files.spec.family == Family::ModernBert);
@@ -82,13 +93,12 @@ impl Local {
         // The other half of the cores keeps cache hits quick while new questions flood in.
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
         let threads = config.threads.unwrap_or((cores / 2).clamp(1, MOST_DEFAULT_THREADS));
-        let batch_size = config.batch_size.unwrap_or(DEFAULT_BATCH_SIZE).min(config.queue);
         Ok(Self {
             id: EmbedderId::new(format!("local-{}", &fingerprint.finalize().to_hex()[..16])),
             folder: files.weights.parent().map(PathBuf::from).unwrap_or_default(),
             pool: Pool::start(bert, Arc::clone(&tokenizer), threads, config.queue)?,
             tokenizer,
-            batch_size,
+            batch_size: Self::batch_size_of(config),
             centre: None,
         })
     }

@@ -60,6 +60,7 @@ impl Maintenance {
     /// After the first round, this picks up what was stored without a vector: by an instance with another
     /// embedder during an upgrade, or by an edit that raced another.
     pub async fn keep_vectors(self: Arc<Self>) {
+        self.embeddings.embedder.arrival().await;
         loop {
             match self.fill_in_vectors().await {
                 Ok(()) => sleep(VECTORS_EVERY).await,

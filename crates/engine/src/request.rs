@@ -25,7 +25,7 @@ pub struct Metadata {
     /// From `received`, when the client wants the best that there is.
     pub deadline: Option<Duration>,
     pub may_downgrade: bool,
-    /// The server expects this very request again, and would like a [`crate::Repeat`] of a memory hit.
+    /// The server expects this request again, and would like a [`crate::Repeat`] of a memory hit.
     pub repeats: bool,
     pub trace: Option<opentelemetry::Context>,
     /// What a chat request was translated from, for a model of that protocol.

@@ -7,7 +7,7 @@ use std::{
 
 use askonce_core::{
     answer::Answer, fence::Stamp, ids::IntentId, names::KbName, outcome::Outcome, scope::ExactKey,
-    time::Moment,
+    time::Moment, turns::Said,
 };
 use askonce_providers::{Catalog, Chunk};
 use bytes::Bytes;
@@ -28,7 +28,7 @@ pub struct Response {
     pub repeat: Option<Box<Repeat>>,
 }
 
-/// A memory hit that the very same request may be given again, for as long as nothing changes.
+/// A memory hit that the same request may be given again, for as long as nothing changes.
 #[derive(Debug)]
 pub struct Repeat {
     pub(crate) kb: KbName,
@@ -39,6 +39,16 @@ pub struct Repeat {
     pub(crate) intent: IntentId,
     pub(crate) answer: Arc<Answer>,
     pub(crate) until: Moment,
+    pub(crate) is_for_anyone: bool,
+    /// Set if it was a turn of a conversation.
+    pub(crate) said: Option<Arc<Said>>,
+}
+
+impl Repeat {
+    /// Whether the customer and the conversation that a request names may be others.
+    pub fn is_for_anyone(&self) -> bool {
+        self.is_for_anyone
+    }
 }
 
 /// Time spent in each step that ran, for `Server-Timing`. For a stream, `origin` ends at the first token.

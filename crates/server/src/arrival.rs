@@ -13,7 +13,7 @@ pub struct Arrival {
     pub caller: Caller,
     pub received: Instant,
     pub trace: Option<opentelemetry::Context>,
-    /// The very same request has just been here.
+    /// The same request has just been here, perhaps from another customer.
     pub repeats: bool,
 }
 

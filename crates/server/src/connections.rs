@@ -1,13 +1,6 @@
 //! Accepts connections, keeps them within their limits, and lets them finish at shutdown.
 
-use std::{
-    convert::Infallible,
-    io,
-    net::SocketAddr,
-    pin::{Pin, pin},
-    sync::Arc,
-    time::Duration,
-};
+use std::{convert::Infallible, io, net::SocketAddr, pin::Pin, sync::Arc, time::Duration};
 
 use askonce_engine::Engine;
 use axum::{
@@ -15,7 +8,7 @@ use axum::{
     body::{Body, HttpBody},
     serve::Listener,
 };
-use futures_util::{FutureExt, StreamExt, stream};
+use futures_util::{FutureExt, StreamExt, future::BoxFuture, stream};
 use hyper::{Request, body::Incoming, server::conn::http1, service::service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use tokio::{
@@ -60,17 +53,21 @@ impl Server {
     }
 
     /// Serves until `stop`. Then requests under way, and after them the engine, share `shutdown_grace`.
-    pub async fn run(self, engine: Engine, extras: Extras, stop: impl Future<Output = ()>) {
+    pub fn run(self, engine: Engine, extras: Extras, stop: CancellationToken) -> BoxFuture<'static, ()> {
+        // An `async fn` would be compiled in its caller's crate, which is not optimised for speed.
+        Box::pin(self.serve(engine, extras, stop))
+    }
+
+    async fn serve(self, engine: Engine, extras: Extras, stop: CancellationToken) {
         let Self { mut listener, config } = self;
-        let gateway = Arc::new(Gateway { engine, config, extras, repeats: Repeats::new() });
+        let gateway = Arc::new(Gateway { engine, config, extras, repeats: Repeats::default() });
         let router = routes::router(gateway.clone());
         let closing = CancellationToken::new();
         let mut connections = JoinSet::new();
-        let mut stop = pin!(stop);
         loop {
             let has_room = connections.len() < gateway.config.max_connections.get() as usize;
             tokio::select! {
-                () = &mut stop => break,
+                () = stop.cancelled() => break,
                 Some(_) = connections.join_next() => {}
                 // axum's `accept` waits out errors such as a lack of file descriptors.
                 (stream, _) = Listener::accept(&mut listener), if has_room => {

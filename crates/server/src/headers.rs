@@ -99,7 +99,7 @@ pub fn server_timing(timings: Timings, total: Duration) -> String {
     ];
     let mut line = String::with_capacity(32);
     for (name, took) in steps {
-        let Some(micros) = took.map(|took| took.as_micros()) else { continue };
+        let Some(micros) = took.map(|took| took.as_micros() as u64) else { continue };
         let comma = if line.is_empty() { "" } else { ", " };
         let _ = write!(line, "{comma}{name};dur={}.{:03}", micros / 1000, micros % 1000);
     }

@@ -12,6 +12,7 @@ mod connections;
 mod cors;
 mod error;
 mod extract;
+mod fingerprint;
 mod gateway;
 mod headers;
 mod json;

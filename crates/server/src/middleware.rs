@@ -23,9 +23,10 @@ use crate::{
     body::read_in_time,
     cors::CrossOrigin,
     error::{ApiError, Fault},
+    fingerprint::Fingerprint,
     gateway::Gateway,
     headers,
-    repeats::{self, Fingerprint, Seen},
+    repeats::{self, Seen},
     subject::Subject,
     traces::{self, loggable},
 };
@@ -97,18 +98,20 @@ async fn admitted(
     {
         let (parts, body) = request.into_parts();
         let body = read_in_time(body, config.max_body_bytes.get(), config.body_timeout).await?;
-        let this = Fingerprint::of(&parts, &body);
-        match repeats.look_up(this, engine, &arrival.caller, arrival.received) {
-            Seen::Answered(response) => return Ok(response),
-            Seen::Before => (fingerprint, arrival.repeats) = (Some(this), true),
-            Seen::Never => {}
+        if body.len() <= repeats::LARGEST_REQUEST {
+            let this = Fingerprint::of(&parts, &arrival.caller, &body);
+            match repeats.look_up(&this, engine, &arrival.caller, arrival.received).await {
+                Seen::Answered(response) => return Ok(response),
+                Seen::Before => (fingerprint, arrival.repeats) = (Some(this), true),
+                Seen::Never => {}
+            }
         }
         request = Request::from_parts(parts, body.into());
     }
     request.extensions_mut().insert(arrival);
     let response = route(router, request).await;
     Ok(match fingerprint {
-        Some(fingerprint) => repeats.remember(fingerprint, response).await,
+        Some(fingerprint) => Box::pin(repeats.remember(fingerprint, response)).await,
         None => response,
     })
 }

@@ -1,45 +1,47 @@
-//! A request that comes again byte for byte gets its last response again, under a new id, if the engine finds
-//! that nothing has changed. That spares a hot question the parsing, the routing and the rendering.
+//! A request that comes again, from whichever customer, gets its last response again under a new id, if the engine
+//! finds that nothing has changed. That spares a hot question the parsing, the routing and the rendering.
 
-use std::{sync::Arc, time::Instant};
+use std::{collections::HashMap, hash::BuildHasher, sync::Arc, time::Instant};
 
-use askonce_engine::{Caller, Engine, Repeat, is_for_provider};
+use askonce_engine::{Caller, Engine, Repeat};
 use axum::{
     body::{Body, to_bytes},
-    http::{HeaderMap, HeaderValue, Method, header, request::Parts},
+    http::{HeaderMap, HeaderValue, Method, header},
     response::Response,
 };
 use bytes::Bytes;
+use foldhash::quality::RandomState;
 use parking_lot::Mutex;
 
-use crate::headers;
+use crate::{
+    fingerprint::{ENDPOINTS, Fingerprint, Names},
+    headers,
+};
 
-const ENDPOINTS: [&str; 4] = ["/v1/ask", "/v1/chat/completions", "/v1/responses", "/v1/messages"];
-const SLOTS: usize = 2_048;
+pub const LARGEST_REQUEST: usize = 64 * 1024;
 const LARGEST_RESPONSE: usize = 8 * 1024;
-/// All that an endpoint reads of a request, beside its path, its body and the headers for the provider.
-const READ: [&str; 6] = [
-    "authorization",
-    headers::API_KEY,
-    "cache-control",
-    headers::KB,
-    headers::DEADLINE,
-    headers::NO_DOWNGRADE,
-];
-
-/// Each request has one slot, which it takes from any other.
-pub struct Repeats(Box<[Mutex<Slot>]>);
+const SHARDS: usize = 16;
+/// A full shard is emptied, which costs little: nothing is repeated for longer than a second.
+const BYTES_OF_A_SHARD: usize = 1 << 20;
+/// What an entry takes beside its request and response.
+const BYTES_OF_A_SIGHTING: usize = 256;
+const BYTES_OF_A_RESPONSE: usize = 1_536;
 
 #[derive(Default)]
-struct Slot {
-    request: Fingerprint,
-    response: Option<Arc<Remembered>>,
+pub struct Repeats {
+    hasher: RandomState,
+    shards: [Mutex<Shard>; SHARDS],
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub struct Fingerprint([u8; 32]);
+#[derive(Default)]
+struct Shard {
+    /// By the hash of each request that was seen.
+    responses: HashMap<u64, Option<Arc<Remembered>>, RandomState>,
+    bytes: usize,
+}
 
 struct Remembered {
+    request: Fingerprint,
     repeat: Arc<Repeat>,
     headers: HeaderMap,
     body: Bytes,
@@ -58,41 +60,29 @@ pub fn is_endpoint(method: &Method, path: &str) -> bool {
     method == Method::POST && ENDPOINTS.contains(&path)
 }
 
-impl Fingerprint {
-    pub fn of(request: &Parts, body: &[u8]) -> Self {
-        let mut bytes = Vec::with_capacity(256 + body.len());
-        bytes.extend(request.uri.path().as_bytes());
-        let is_read = |name: &str| READ.contains(&name) || is_for_provider(name);
-        for (name, value) in request.headers.iter().filter(|(name, _)| is_read(name.as_str())) {
-            // Neither a path nor a header can hold a line break.
-            [&b"\n"[..], name.as_ref(), b":", value.as_bytes()]
-                .iter()
-                .for_each(|part| bytes.extend_from_slice(part));
-        }
-        bytes.extend(b"\n\n");
-        bytes.extend_from_slice(body);
-        Self(blake3::hash(&bytes).into())
-    }
-}
-
 impl Repeats {
-    pub fn new() -> Self {
-        Self((0..SLOTS).map(|_| Mutex::default()).collect())
-    }
-
-    pub fn look_up(&self, request: Fingerprint, engine: &Engine, caller: &Caller, received: Instant) -> Seen {
-        let remembered = {
-            let mut slot = self.slot(request).lock();
-            if slot.request != request {
-                *slot = Slot { request, response: None };
-                return Seen::Never;
+    pub async fn look_up(
+        &self,
+        request: &Fingerprint,
+        engine: &Engine,
+        caller: &Caller,
+        received: Instant,
+    ) -> Seen {
+        let hash = self.hasher.hash_one(&request.bytes);
+        let known = self.shard(hash).lock().responses.get(&hash).cloned();
+        let Some(known) = known else {
+            self.shard(hash).lock().insert(hash, None);
+            return Seen::Never;
+        };
+        let Some(it) = known.filter(|it| it.is_for(request)) else { return Seen::Before };
+        let Names { customer, conversation, .. } = &request.names;
+        let id = match conversation {
+            None => engine.endpoints().repeat(&it.repeat, caller, received),
+            Some(id) => {
+                engine.endpoints().repeat_in(id.clone(), customer.clone(), &it.repeat, caller, received).await
             }
-            slot.response.clone()
         };
-        let again = |it: Arc<Remembered>| {
-            Some(it.with_id(&engine.endpoints().repeat(&it.repeat, caller, received)?.to_ascii(), received))
-        };
-        remembered.and_then(again).map_or(Seen::Before, Seen::Answered)
+        id.map_or(Seen::Before, |id| Seen::Answered(it.with_id(&id.to_ascii(), received)))
     }
 
     /// An endpoint leaves a [`Repeat`] in a response that may be repeated.
@@ -106,18 +96,41 @@ impl Repeats {
         let (parts, body) = response.into_parts();
         let body = to_bytes(body, LARGEST_RESPONSE).await.expect("a body of a known size is in memory");
         let id = parts.headers[headers::REQUEST_ID].as_bytes();
-        let ids = body.windows(id.len()).enumerate().filter(|(_, it)| *it == id).map(|(at, _)| at).collect();
-        let remembered = Remembered { repeat, headers: parts.headers.clone(), body: body.clone(), ids };
-        *self.slot(request).lock() = Slot { request, response: Some(Arc::new(remembered)) };
+        let is_id = |(_, it): &(_, &[u8])| it[0] == id[0] && *it == id;
+        let ids = body.windows(id.len()).enumerate().filter(is_id).map(|(at, _)| at).collect();
+        let hash = self.hasher.hash_one(&request.bytes);
+        let remembered =
+            Remembered { request, repeat, headers: parts.headers.clone(), body: body.clone(), ids };
+        self.shard(hash).lock().insert(hash, Some(Arc::new(remembered)));
         Response::from_parts(parts, body.into())
     }
 
-    fn slot(&self, Fingerprint([first, second, ..]): Fingerprint) -> &Mutex<Slot> {
-        &self.0[usize::from(u16::from_le_bytes([first, second])) % SLOTS]
+    fn shard(&self, hash: u64) -> &Mutex<Shard> {
+        &self.shards[hash as usize % SHARDS]
+    }
+}
+
+impl Shard {
+    fn insert(&mut self, hash: u64, response: Option<Arc<Remembered>>) {
+        let bytes = |response: &Option<Arc<Remembered>>| {
+            response.as_ref().map_or(BYTES_OF_A_SIGHTING, |it| {
+                BYTES_OF_A_RESPONSE + it.request.bytes.len() + it.request.names.written.len() + it.body.len()
+            })
+        };
+        if self.bytes > BYTES_OF_A_SHARD {
+            *self = Self::default();
+        }
+        self.bytes += bytes(&response);
+        self.bytes -= self.responses.insert(hash, response).as_ref().map_or(0, bytes);
     }
 }
 
 impl Remembered {
+    fn is_for(&self, request: &Fingerprint) -> bool {
+        self.request.bytes == request.bytes
+            && (self.repeat.is_for_anyone() || self.request.names.written == request.names.written)
+    }
+
     fn with_id(&self, id: &[u8], received: Instant) -> Response {
         let mut body = self.body.to_vec();
         self.ids.iter().for_each(|&at| body[at..at + id.len()].copy_from_slice(id));

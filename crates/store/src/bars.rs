@@ -123,9 +123,9 @@ impl KbTransaction {
         stored: &[StoredFaq],
         saved: &[StoredFaq],
     ) -> Result<()> {
-        let select =
-            "SELECT intent_id, question_key FROM bars JOIN intents ON id = intent_id WHERE kb_id = $1";
-        let bars: Vec<(IntentId, QuestionKey)> = self.transaction.all(sql!(select, self.kb)).await?;
+        let select = sql!("SELECT intent_id, question_key FROM bars WHERE intent_id IN");
+        let bars: Vec<(IntentId, QuestionKey)> =
+            self.transaction.all_among(select, saved.iter().map(|it| it.intent.into()).collect()).await?;
         if bars.is_empty() {
             return Ok(());
         }

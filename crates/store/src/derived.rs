@@ -40,10 +40,12 @@ impl Database {
     /// Up to `limit` FAQs for which this step is next.
     pub async fn awaiting(&self, kb: KbId, step: Derivation, limit: u32) -> Result<Vec<Intent>> {
         let select = format!(
-            "SELECT {COLUMNS} FROM intents i WHERE kb_id = $1 AND scope = $2 AND NOT exact_only AND derived = $3
-             AND write_after_ms <= $4 ORDER BY position LIMIT $5"
+            "SELECT {COLUMNS} FROM intents i WHERE kb_id = $1 AND scope = $2 AND NOT exact_only AND derived = {}
+             AND write_after_ms <= $3 ORDER BY position LIMIT $4",
+            // A partial index is matched only against a literal.
+            step as i64 - 1
         );
-        self.reader().all(sql!(select, kb, NO_SCOPE, step as i64 - 1, now(), limit)).await
+        self.reader().all(sql!(select, kb, NO_SCOPE, now(), limit)).await
     }
 
     /// Whether some FAQ's answer is not matched on yet.

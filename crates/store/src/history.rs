@@ -56,6 +56,34 @@ impl Database {
             .collect())
     }
 
+    /// The FAQs that were edited between the two. `None` if there was much, or anything else that bears on FAQs.
+    pub async fn faqs_edited(&self, kb: KbId, from: Stamp, to: Stamp) -> Result<Option<Vec<FaqId>>> {
+        const MOST_CHANGES: i64 = 200;
+        if !(0..=MOST_CHANGES).contains(&(to.change - from.change)) {
+            return Ok(None);
+        }
+        let select = "SELECT change FROM changes WHERE kb_id = $1 AND number > $2 AND number <= $3";
+        let mut ids = vec![];
+        for Json(change) in self.reader().all(sql!(select, kb, from.change, to.change)).await? {
+            match change {
+                Change::FaqSaved { id } | Change::FaqDeleted { id } => ids.push(id),
+                Change::Settings
+                | Change::FaqsImported { .. }
+                | Change::Restored { .. }
+                | Change::Unknown => return Ok(None),
+                Change::Bump
+                | Change::DocumentSaved { .. }
+                | Change::DocumentsImported { .. }
+                | Change::DocumentDeleted { .. }
+                | Change::SourceSynced { .. }
+                | Change::Purge { .. }
+                | Change::Void { .. }
+                | Change::Customer { .. } => {}
+            }
+        }
+        Ok(Some(ids))
+    }
+
     /// Each item that has changed since `revision`, by its id, as it was then.
     pub async fn content_at<T: DeserializeOwned>(
         &self,

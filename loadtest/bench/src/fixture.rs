@@ -89,7 +89,7 @@ impl Fixture {
         edit.commit(&"bench".parse().unwrap(), &Change::Settings).await.unwrap();
     }
 
-    /// The share of each question's 64 nearest phrasings that pgvector's search finds.
+    /// The share of each question's 64 nearest phrasings that the index finds. No gateway may be running.
     pub async fn recall(&self, site: &Site, questions: &[String]) -> f64 {
         let database = Database::open(&site.database_url(), 2).await.unwrap();
         database.tend_indexes().await.unwrap();

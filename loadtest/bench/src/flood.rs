@@ -1,5 +1,7 @@
 //! Memory hits while new questions come faster than the encoder can take them.
 
+use std::collections::BTreeMap;
+
 use askonce_loadtest::load::quantile;
 use serde_json::json;
 
@@ -25,10 +27,11 @@ pub async fn run(bench: &Bench) {
     let quiet = hits().await;
     let ask = async |n: usize| {
         let reply = gateway.ask(&questions[n % questions.len()].0).await;
-        (reply.ok().reason() == "embedder_unavailable", reply.took, reply.body["kind"] == "fallback")
+        (format!("{} {}", reply.ok()["kind"].as_str().unwrap(), reply.reason()), reply.took)
     };
     let (flooded, asked) = tokio::join!(hits(), paced(SECONDS * NEW_A_SECOND, NEW_A_SECOND, ask));
-    let (by_words, shed) = (asked.iter().filter(|it| it.0).count(), asked.iter().filter(|it| it.2).count());
+    let mut ends = BTreeMap::<_, usize>::new();
+    asked.iter().for_each(|(end, _)| *ends.entry(end).or_default() += 1);
     let slowest = quantile(&mut asked.iter().map(|it| it.1).collect::<Vec<_>>(), 1.0);
     println!(
         "memory-hit p99 {:.2} ms when quiet, {:.2} ms in a flood ({:.2} x)",
@@ -38,8 +41,5 @@ pub async fn run(bench: &Bench) {
     );
     println!("  {:.0} and {:.0} hits a second", quiet.per_second, flooded.per_second);
     let memory = gateway.process.megabytes("RssAnon").unwrap();
-    println!(
-        "  of {} new questions {by_words} answered with no vector and {shed} shed, the slowest in {slowest:.1?}; {memory:.0} MB",
-        asked.len()
-    );
+    println!("  the new questions: {ends:?}; the slowest in {slowest:.1?}; {memory:.0} MB");
 }

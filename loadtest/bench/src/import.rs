@@ -1,37 +1,102 @@
-//! An import's time and memory at two sizes, while questions are being answered.
+//! An import beside the embedding of its phrasings alone, and what an edit and a start cost at two sizes.
 
-use std::cell::{Cell, RefCell};
+use std::{
+    cell::{Cell, RefCell},
+    time::{Duration, Instant},
+};
 
-use askonce_loadtest::load::{during, quantile};
+use askonce_embed::Priority;
+use askonce_loadtest::{
+    load::{during, quantile},
+    site::Gateway,
+};
 use serde_json::json;
+use tokio::time::sleep;
 
-use crate::bench::{Bench, Deployment};
+use crate::{
+    bench::{Bench, Deployment},
+    fixture::Fixture,
+};
 
-pub async fn run(bench: &Bench) {
-    let questions = bench.questions("clinc150-stream");
-    for size in [5_000, 50_000] {
-        let site = bench.site(Deployment::Fleet).await;
-        let gateway = site.start().await;
-        gateway
-            .import("default", "question,answer\nHow do I reset my password?,Choose Forgot password.\n")
-            .await;
-        let row = |n: usize| json!({"questions": [format!("{} {n}", questions[n % 5_000].0)], "answer": format!("Answer {}", n / 10)});
-        let file: String = (0..size).map(|n| format!("{}\n", row(n))).collect();
+const PHRASINGS_OF_AN_FAQ: usize = 10;
+/// The embedding alone is timed on so many phrasings, before the import and after it.
+const SAMPLE: usize = 1_024;
+const EDITS: u32 = 30;
 
-        let memory = || gateway.process.megabytes("RssAnon").unwrap();
-        let (before, peak, times) = (memory(), Cell::new(0.0_f64), RefCell::new(vec![]));
-        let ask = async |n: usize| {
-            let reply = gateway.chat(&format!("Do you have tea number {n}?")).cache_control("no-store").await;
-            times.borrow_mut().push(reply.miss().took);
-            peak.set(peak.get().max(memory()));
-            tokio::time::sleep(std::time::Duration::from_millis(100)).await;
-        };
-        let import = gateway.request("POST", "/admin/kbs/default/faqs/import").body(&file).patiently();
-        let (report, asked) = during(1, ask, import.into_future()).await;
-        let (took, p99) = (report.has("/phrasings", size).took, quantile(&mut times.take(), 0.99));
-        println!(
-            "{size} phrasings: {took:.1?}, {:.0} MB more; {asked} new questions meanwhile, p99 {p99:.0?}",
-            peak.get() - before
-        );
+#[derive(clap::Args)]
+pub struct Args {
+    #[arg(long, default_value = "3000,30000,50000", value_delimiter = ',')]
+    phrasings: Vec<usize>,
+    #[arg(long, default_value = "fleet")]
+    on: Deployment,
+}
+
+impl Default for Args {
+    fn default() -> Self {
+        Self { phrasings: vec![3_000, 30_000, 50_000], on: Deployment::Fleet }
     }
+}
+
+pub async fn run(bench: &Bench, args: &Args) {
+    let questions = bench.questions("clinc150-stream");
+    for &size in &args.phrasings {
+        let mut site = bench.site(args.on).await;
+        site.set("matching.writer", "none");
+        let fixture = Fixture::empty(bench, &site).await;
+        let began = Instant::now();
+        let gateway = site.start().await;
+        println!("{:?}, {size} phrasings; a second start took {:.2?}", args.on, began.elapsed());
+
+        let texts = Vec::from_iter((0..size).map(|n| format!("{} {n}", questions[n % 3_000].0)));
+        let before = embedding_time(&fixture, &texts).await;
+        let took = import(&gateway, &texts).await;
+        let alone = (before + embedding_time(&fixture, &texts).await) / 2;
+        println!("  {took:.1?}, {:.2} x the embedding's {alone:.1?}", took.div_duration_f64(alone));
+        edit(&gateway).await;
+    }
+}
+
+async fn embedding_time(Fixture { embedder, .. }: &Fixture, texts: &[String]) -> Duration {
+    let sample = Vec::from_iter(texts.iter().step_by(texts.len().div_ceil(SAMPLE)).cloned());
+    let began = Instant::now();
+    for batch in sample.chunks(embedder.batch_size()) {
+        embedder.embed(batch.to_vec(), Priority::Background).await.unwrap();
+    }
+    began.elapsed().mul_f64(texts.len() as f64 / sample.len() as f64)
+}
+
+/// While new questions are asked.
+async fn import(gateway: &Gateway, texts: &[String]) -> Duration {
+    let faq =
+        |(n, texts)| json!({"id": format!("faq-{n}"), "questions": texts, "answer": format!("Answer {n}")});
+    let file =
+        String::from_iter(texts.chunks(PHRASINGS_OF_AN_FAQ).enumerate().map(|it| format!("{}\n", faq(it))));
+    let memory = || gateway.process.megabytes("RssAnon").unwrap();
+    let (before, peak, times) = (memory(), Cell::new(0.0_f64), RefCell::new(vec![]));
+    let ask = async |n: usize| {
+        let reply = gateway.chat(&format!("Do you have tea number {n}?")).cache_control("no-store").await;
+        times.borrow_mut().push(reply.miss().took);
+        peak.set(peak.get().max(memory()));
+        sleep(Duration::from_millis(250)).await;
+    };
+    let import = gateway.request("POST", "/admin/kbs/default/faqs/import").body(&file).patiently();
+    let (report, asked) = during(1, ask, import.into_future()).await;
+    let p99 = quantile(&mut times.take(), 0.99);
+    println!("  {:.0} MB more; {asked} new questions meanwhile, p99 {p99:.0?}", peak.get() - before);
+    report.has("/phrasings", texts.len()).took
+}
+
+async fn edit(gateway: &Gateway) {
+    gateway.until_idle().await;
+    let (mut times, cpu) = (vec![], gateway.process.cpu_time());
+    for n in 0..EDITS {
+        let faq = json!({"questions": [format!("Is tea number {n} in stock?")], "answer": "It is."});
+        times.push(gateway.put(&format!("/admin/kbs/default/faqs/faq-{n}"), faq).await.ok().took);
+        gateway.settle().await;
+    }
+    let cpu = (gateway.process.cpu_time() - cpu) / EDITS;
+    println!(
+        "  an edit: p50 {:.1?}, and {cpu:.0?} of CPU with all that follows it",
+        quantile(&mut times, 0.5)
+    );
 }

@@ -51,8 +51,8 @@ enum Command {
     Avalanche,
     /// A month's cost report over one and ten million calls
     Report,
-    /// An import of 5,000 phrasings and of 50,000
-    Import,
+    /// Imports beside their embedding alone, an FAQ's edit at each size, and a second start
+    Import(import::Args),
     /// Labelled questions through HTTP: hits and wrong answers
     Replay(replay::Args),
     /// A bot that retrieves for itself, beside the same bot with the `askonce` field
@@ -70,7 +70,7 @@ async fn run(bench: &Bench, command: &Command) {
         Command::Mixed => mixed::run(bench).await,
         Command::Avalanche => avalanche::run(bench).await,
         Command::Report => report::run(bench).await,
-        Command::Import => import::run(bench).await,
+        Command::Import(args) => import::run(bench, args).await,
         Command::Replay(args) => replay::run(bench, args).await,
         Command::Templates(args) => templates::run(bench, args).await,
     }
@@ -83,9 +83,16 @@ async fn main() {
     if let Some(command) = &command {
         return run(&bench, command).await;
     }
-    for command in
-        [Hits, Encoder, Semantic(semantic::Args::default()), Flood, Mixed, Avalanche, Report, Import]
-    {
+    for command in [
+        Hits,
+        Encoder,
+        Semantic(semantic::Args::default()),
+        Flood,
+        Mixed,
+        Avalanche,
+        Report,
+        Import(import::Args::default()),
+    ] {
         run(&bench, &command).await;
     }
 }

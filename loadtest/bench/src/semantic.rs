@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use askonce_loadtest::{
     load::quantile,
-    site::{Gateway, Reply, Site, user},
+    site::{Gateway, Site, user},
 };
 use serde_json::json;
 
@@ -49,21 +49,17 @@ pub async fn run(bench: &Bench, args: &Args) {
             "  a miss delays the first token by {delay:.2?}; the target is {:.2?}",
             hit + Duration::from_millis(2)
         );
-        if deployment == Deployment::Fleet {
-            let sample: Vec<_> = questions.iter().step_by(15).cloned().collect();
-            println!("  recall of the 64 nearest {:.3}", fixture.recall(&site, &sample).await);
-        }
         println!("  {:.0} MB of anonymous memory", gateway.process.megabytes("RssAnon").unwrap());
+        gateway.stop().await;
+        let sample: Vec<_> = questions.iter().step_by(15).cloned().collect();
+        println!("  recall of the 64 nearest {:.3}", fixture.recall(&site, &sample).await);
     }
 }
 
 async fn hits(gateway: &Gateway, fixture: &Fixture, questions: &[String]) -> Duration {
     // The FAQs' answers are embedded in the background, and get their index at the next round, within a minute.
     for rest in [Duration::from_secs(61), Duration::ZERO] {
-        let is_busy = |backlog: Reply| backlog["indexing"] == true || backlog["pending"] != 0;
-        while is_busy(gateway.get("/admin/backlog").await) {
-            tokio::time::sleep(Duration::from_secs(1)).await;
-        }
+        gateway.until_idle().await;
         tokio::time::sleep(rest).await;
     }
     for question in questions.iter().step_by(questions.len() / WARM_UP) {

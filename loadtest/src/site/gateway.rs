@@ -138,6 +138,14 @@ impl Gateway {
         self.get("/admin/backlog?wait=30s").await.ok();
     }
 
+    /// As [`Self::settle`], and for indexes too, however long they take.
+    pub async fn until_idle(&self) {
+        let is_busy = |backlog: super::Reply| backlog["indexing"] == true || backlog["pending"] != 0;
+        while is_busy(self.get("/admin/backlog").await) {
+            tokio::time::sleep(std::time::Duration::from_secs(1)).await;
+        }
+    }
+
     pub async fn usage(&self) -> Value {
         self.settle().await;
         self.get("/admin/usage").await.ok()["total"].clone()

@@ -1,10 +1,12 @@
 //! The command line.
 
-use std::process::Output;
+use std::{fs, os::unix::fs::symlink, process::Output};
+
+use askonce_embed::{Embedder, EmbeddingConfig};
 
 use crate::{harness::*, shop::*};
 
-scenarios!(embedded: the_clients_drive_a_gateway, the_demo_needs_no_set_up, serve_needs_no_config_file);
+scenarios!(embedded: the_clients_drive_a_gateway, the_demo_needs_no_set_up, the_demo_opens_before_its_model_is_there, serve_needs_no_config_file);
 scenarios!(fleet: the_clients_drive_a_gateway);
 
 #[track_caller]
@@ -83,6 +85,34 @@ async fn the_demo_needs_no_set_up(site: Site) {
     assert_ne!(grounds(&answer)["passages"], json!([]));
     gateway.settle().await;
     gateway.ask(STEEP.first).await.repeat();
+    gateway.stop().await;
+}
+
+async fn the_demo_opens_before_its_model_is_there(site: Site) {
+    let embedder =
+        Embedder::load(&EmbeddingConfig::default(), askonce_engine::http_client().unwrap()).await.unwrap();
+    let whole = embedder.folder().unwrap().ancestors().nth(2).unwrap();
+    // The test plays another instance that is downloading the model, for which the demo has to wait.
+    let (cache, mut demo) = (site.folder().join("hub"), site.command(&["demo", "--listen", "127.0.0.1:0"]));
+    let empty = cache.join(whole.file_name().unwrap());
+    fs::create_dir_all(&empty).unwrap();
+    let downloading = fs::File::create(empty.join(".askonce.lock")).unwrap();
+    downloading.lock().unwrap();
+    demo.env("HF_HUB_CACHE", cache)
+        .env("HF_ENDPOINT", site.provider.base_url().as_str())
+        .env_remove("HF_HUB_OFFLINE");
+    let mut gateway = site.launch(demo).await.unwrap();
+    gateway.key = gateway.shown_key().unwrap();
+    gateway.ask("怎么申请退款？").await.hit("memory").kind("curated");
+    gateway.ask("How can I get a refund?").await.ok().kind("fallback");
+
+    for part in ["refs", "snapshots"] {
+        symlink(whole.join(part), empty.join(part)).unwrap();
+    }
+    drop(downloading);
+    gateway.process.line_with("is ready").await;
+    gateway.get("/v1/documents/brewing-en").await.ok();
+    until("it knows a rewording", async || gateway.ask("How can I get a refund?").await.is_hit()).await;
     gateway.stop().await;
 }
 

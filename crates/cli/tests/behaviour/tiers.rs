@@ -10,6 +10,7 @@ scenarios!(
     the_exact_key_folds_form_and_keeps_meaning,
     a_crowd_asking_one_question_makes_one_call,
     a_repeated_request_is_a_request_like_any_other,
+    a_repeat_keeps_to_its_own_customer_and_conversation,
     cache_control_is_obeyed,
 );
 
@@ -177,6 +178,46 @@ async fn a_repeated_request_is_a_request_like_any_other(site: Site) {
     each(4, 1, async |_| _ = ask().await.says("Ring us.")).await;
     gateway.put("/admin/keys/shop", json!({"role": "server", "kbs": ["other"]})).await.ok();
     ask().await.refused(403, "default");
+}
+
+/// The short cut is also taken by requests that differ in who is asking.
+async fn a_repeat_keeps_to_its_own_customer_and_conversation(site: Site) {
+    const PRICE: &str = "How much is it?";
+    let gateway = site.start().await;
+    gateway.import("default", FAQS).await;
+    gateway.put_kb("default", anything_is_relevant()).await;
+    let say = |who: &str, question| {
+        gateway.ask(question).customer(who).with("conversation_id", format!("of {who}"))
+    };
+    let transcript = async |who: &str| {
+        let word =
+            json!({"customer_id": who, "conversation_id": format!("of {who}"), "contact": "a@example.com"});
+        let made = gateway.post("/v1/handoffs", word).await;
+        let handoff =
+            gateway.get(&format!("/admin/kbs/default/handoffs/{}", made.ok()["id"].as_str().unwrap())).await;
+        Vec::from_iter(handoff["transcript"].as_array().unwrap().iter().map(|turn| turn["question"].clone()))
+    };
+
+    let unrelated = say("first", PRICE).await.miss().text();
+    for who in ["a", "b", "c", "d"] {
+        say(who, RESET.first).await.hit("memory").says(PASSWORD);
+    }
+    for who in ["e", "f", "g", "张三"] {
+        say(who, PRICE).await.hit("memory").says(&unrelated);
+    }
+    site.provider.push(Behaviour::text("How much is a new password?"));
+    assert_ne!(say("d", PRICE).await.miss().text(), unrelated);
+    assert_eq!(transcript("d").await, [RESET.first, PRICE]);
+    assert_eq!(transcript("张三").await, [PRICE]);
+    say("", PRICE).await.refused(400, "customer_id");
+
+    gateway.put_kb("default", json!({"per_customer": true, "origin_url": site.provider.origin_url()})).await;
+    for endpoint in Endpoint::BOTH {
+        let ask = |who| gateway.through(endpoint, "How many points do I have?").customer(who);
+        let own = ask("ann").await.miss().text();
+        each(4, 1, async |_| _ = ask("ann").await.hit("memory").says(&own)).await;
+        assert_ne!(ask("bob").await.miss().text(), own);
+    }
 }
 
 async fn cache_control_is_obeyed(site: Site) {

@@ -16,6 +16,8 @@ use super::{
 };
 use crate::LoadError;
 
+const WEIGHTS: &str = "model.safetensors";
+
 pub struct ModelFiles {
     pub spec: Spec,
     pub vocabulary: Vocabulary,
@@ -39,19 +41,26 @@ struct Source<'a> {
 impl ModelFiles {
     /// The small files come first, so that a model is refused before its weights are downloaded.
     pub async fn find(model: &str) -> Result<Self, LoadError> {
-        let hub =
-            if Path::new(model).is_dir() { None } else { Some(Hub::new(model, HubSettings::from_env())?) };
-        let source = Source { model, hub };
+        let source = Source::of(model)?;
         let config = read_json(&source.required("config.json").await?)?;
         let pooling = source.pooling().await?;
         let sentence: SentenceConfig = source.settings("sentence_bert_config.json").await?;
         let spec = Spec::new(config, &sentence, pooling)?;
         let vocabulary = source.vocabulary().await?;
-        Ok(Self { spec, vocabulary, weights: source.required("model.safetensors").await? })
+        Ok(Self { spec, vocabulary, weights: source.required(WEIGHTS).await? })
+    }
+
+    pub fn are_on_disk(model: &str) -> Result<bool, LoadError> {
+        Ok(Source::of(model)?.hub.is_none_or(|hub| !hub.would_download(WEIGHTS)))
     }
 }
 
-impl Source<'_> {
+impl<'a> Source<'a> {
+    fn of(model: &'a str) -> Result<Self, LoadError> {
+        let hub = (!Path::new(model).is_dir()).then(|| Hub::new(model, HubSettings::from_env()));
+        Ok(Self { model, hub: hub.transpose()? })
+    }
+
     async fn optional(&self, name: &str) -> Result<Option<PathBuf>, LoadError> {
         match &self.hub {
             Some(hub) => hub.file(name).await,

@@ -67,6 +67,10 @@ impl Hub {
         })
     }
 
+    pub fn would_download(&self, name: &str) -> bool {
+        !self.settings.offline && self.cached(name).is_none()
+    }
+
     /// The outer `None` means unknown, and the inner one known to be absent.
     fn cached(&self, name: &str) -> Option<Option<PathBuf>> {
         match self.cache.get(name) {

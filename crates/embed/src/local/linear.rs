@@ -5,14 +5,10 @@
 
 use std::array;
 
-use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix, QuantParams};
 use rten_simd::SimdOp;
-use rten_tensor::NdTensorView;
 use rten_vecmath::MinMax;
 
-use super::kernels::vectorised;
-
-type IntegerGemm = GemmExecutor<u8, i8, i32>;
+use super::{kernels::vectorised, product::Matrix};
 
 /// The inputs that are mixed with each other.
 const MIXED: usize = 128;
@@ -29,15 +25,14 @@ pub struct Quantisation {
 
 impl Quantisation {
     pub fn plain() -> Self {
-        let most_weight = if IntegerGemm::new().may_saturate() { 64 } else { i8::MAX };
+        let most_weight = if Matrix::may_saturate() { 64 } else { i8::MAX };
         Self { most_input: u8::MAX, most_weight, mixes: false }
     }
 
     /// A few inputs far larger than the rest would leave those only a few steps, so inputs and weights are
     /// mixed first. Then the weights' rounding is the larger error, and they get more of the 16 bits.
     pub fn for_outliers() -> Self {
-        let (most_input, most_weight) =
-            if IntegerGemm::new().may_saturate() { (180, 91) } else { (u8::MAX, i8::MAX) };
+        let (most_input, most_weight) = if Matrix::may_saturate() { (180, 91) } else { (u8::MAX, i8::MAX) };
         Self { most_input, most_weight, mixes: true }
     }
 
@@ -53,7 +48,10 @@ impl Quantisation {
 }
 
 pub struct Linear {
-    weights: PackedBMatrix<i8>,
+    weights: Matrix,
+    depth: usize,
+    /// Of each output's weights, to take an input's zero point out again.
+    totals: Vec<i32>,
     scales: Vec<f32>,
     bias: Vec<f32>,
     quantisation: Quantisation,
@@ -62,12 +60,10 @@ pub struct Linear {
 /// Buffers that one thread reuses for every layer.
 #[derive(Default)]
 pub struct LinearScratch {
-    gemm: IntegerGemm,
     mixed: Vec<f32>,
     inputs: Vec<u8>,
     scales: Vec<f32>,
     zero_points: Vec<u8>,
-    sums: Vec<i32>,
 }
 
 impl Linear {
@@ -86,41 +82,35 @@ impl Linear {
         }
         let signed: Vec<i8> =
             shifted.into_iter().map(|value| value.wrapping_sub(128).cast_signed()).collect();
-        let matrix = NdTensorView::from_data([outputs, inputs], &signed[..]);
-        Self { weights: IntegerGemm::new().prepack_b(matrix.transposed()), scales, bias, quantisation }
+        let totals =
+            signed.chunks_exact(inputs).map(|row| row.iter().copied().map(i32::from).sum()).collect();
+        Self { weights: Matrix::new(&signed, inputs), depth: inputs, totals, scales, bias, quantisation }
     }
 
     /// Overwrites `outputs` with a row for each row of `inputs`.
     pub fn apply(&self, inputs: &[f32], outputs: &mut Vec<f32>, scratch: &mut LinearScratch) {
-        outputs.clear();
-        outputs.resize(inputs.len() / self.weights.rows() * self.bias.len(), 0.0);
-        self.add_to(inputs, outputs, scratch);
+        outputs.resize(inputs.len() / self.depth * self.bias.len(), 0.0);
+        self.multiply::<false>(inputs, outputs, scratch);
     }
 
     /// Adds the result to `outputs`, as a residual connection does.
     pub fn add_to(&self, inputs: &[f32], outputs: &mut [f32], scratch: &mut LinearScratch) {
-        let (depth, width) = (self.weights.rows(), self.bias.len());
-        scratch.quantise(inputs, depth, self.quantisation);
-        scratch.sums.resize(scratch.sums.len().max(outputs.len()), 0);
-        let sums = &mut scratch.sums[..outputs.len()];
-        let matrix = NdTensorView::from_data([scratch.scales.len(), depth], &scratch.inputs[..]);
-        let options = GemmOptions {
-            a_quant: Some(QuantParams { zero_point: &scratch.zero_points }),
-            ..Default::default()
-        };
-        scratch
-            .gemm
-            .gemm(sums, GemmInputA::Unpacked(matrix), GemmInputB::Packed(&self.weights), options)
-            .expect("shapes were checked at load");
-        let rows = outputs.chunks_exact_mut(width).zip(sums.chunks_exact(width)).zip(&scratch.scales);
-        vectorised(
+        self.multiply::<true>(inputs, outputs, scratch);
+    }
+
+    fn multiply<const ADDS: bool>(&self, inputs: &[f32], outputs: &mut [f32], scratch: &mut LinearScratch) {
+        scratch.quantise(inputs, self.depth, self.quantisation);
+        let width = self.bias.len();
+        self.weights.multiply(
+            &scratch.inputs,
             #[inline(always)]
-            || {
-                let (scales, bias) = (&self.scales[..width], &self.bias[..width]);
-                for ((outputs, sums), &row_scale) in rows {
-                    for column in 0..width {
-                        outputs[column] += sums[column] as f32 * (row_scale * scales[column]) + bias[column];
-                    }
+            |row, first, sums| {
+                let (zero_point, row_scale) = (i32::from(scratch.zero_points[row]), scratch.scales[row]);
+                let columns = self.totals[first..].iter().zip(&self.scales[first..]).zip(&self.bias[first..]);
+                let outputs = outputs[row * width + first..].iter_mut().zip(sums);
+                for ((output, sum), ((total, scale), bias)) in outputs.zip(columns) {
+                    let value = (sum - zero_point * total) as f32 * (row_scale * scale) + bias;
+                    *output = if ADDS { *output + value } else { value };
                 }
             },
         );

@@ -93,6 +93,12 @@ impl Caller {
         self.visitor.is_none() && matches!(self.key.grant.role, Role::Admin | Role::Editor)
     }
 
+    /// Differs between any two keys or tokens, and is no secret.
+    pub fn identity(&self) -> [u8; 16] {
+        let token = self.visitor.as_ref().map_or(0, |visitor| visitor.token.0);
+        (i128::from(self.key.id.0) << 64 | i128::from(token.cast_unsigned())).to_le_bytes()
+    }
+
     /// False also once the key has been changed, as it is then made anew.
     pub(crate) fn has_same_key(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.key, &other.key)

@@ -169,6 +169,7 @@ impl<P> KbHandle<P> {
 
     async fn split(&self, document: Document) -> Result<(Vec<String>, Document)> {
         let embedder = self.admin.embeddings.embedder.clone();
+        embedder.arrival().await;
         let split = move || {
             (passages::split(&document, embedder.window(), |text| embedder.count_tokens(text)), document)
         };

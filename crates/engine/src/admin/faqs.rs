@@ -1,6 +1,9 @@
 //! FAQs, one at a time.
 
-use std::collections::{HashMap, HashSet};
+use std::{
+    collections::{HashMap, HashSet},
+    slice,
+};
 
 use askonce_core::{
     fence::Change,
@@ -46,7 +49,8 @@ impl<P: ReadsContent> KbHandle<P> {
     }
 
     pub async fn faq(&self, id: &FaqId) -> Result<Faq> {
-        self.faqs().await?.into_iter().find(|faq| faq.id.as_ref() == Some(id)).ok_or(Error::NotFound("FAQ"))
+        let stored = self.admin.storage.db.faqs_among(self.kb()?.id, slice::from_ref(id)).await?.pop();
+        Ok(stored.ok_or(Error::NotFound("FAQ"))?.faq)
     }
 
     /// A file that imports back to the same FAQs.
@@ -75,14 +79,18 @@ impl KbHandle<may::EditContent> {
     pub async fn delete_faq(&self, id: &FaqId) -> Result<()> {
         let kb = self.kb()?;
         let mut transaction = self.admin.snapshots.begin(&kb).await?;
-        let stored = transaction.faqs().await?;
-        let gone = stored.iter().find(|stored| stored.id() == id.as_str()).ok_or(Error::NotFound("FAQ"))?;
+        let gone = transaction.faq(id).await?.ok_or(Error::NotFound("FAQ"))?;
         self.check_fresh("FAQ", Some(&gone.faq))?;
         transaction
-            .change_faqs(&stored, (&[], &[gone.intent]), self.admin.embeddings.id(), &HashMap::new())
+            .change_faqs(
+                slice::from_ref(&gone),
+                (&[], &[gone.intent]),
+                self.admin.embeddings.id(),
+                &HashMap::new(),
+            )
             .await?;
         self.commit(transaction, Change::FaqDeleted { id: id.clone() }).await?;
-        self.admin.learner.rehearse_later(kb.id);
+        self.admin.learner.note_edit(&kb);
         Ok(())
     }
 }
@@ -97,8 +105,11 @@ impl<P> KbHandle<P> {
         let vectors = self.embed_new_phrasings(kb, faq.questions.iter()).await?;
 
         let mut transaction = self.admin.snapshots.begin(kb).await?;
-        let stored = transaction.faqs().await?;
-        let earlier = stored.iter().find(|stored| stored.faq.id == faq.id);
+        let stored = match &faq.id {
+            Some(id) => transaction.faq(id).await?,
+            None => None,
+        };
+        let earlier = stored.as_ref();
         self.check_fresh("FAQ", earlier.map(|it| &it.faq))?;
         if let Target::Patched(patch) = target {
             let earlier = earlier.ok_or(Error::NotFound("FAQ"))?;
@@ -114,24 +125,28 @@ impl<P> KbHandle<P> {
             }
             (None, _) => IntentId(random_id()),
         };
-        let keys: HashSet<_> = faq.questions.iter().map(Question::key).collect();
-        for StoredFaq { faq: other, .. } in stored.iter().filter(|stored| stored.intent != intent) {
-            if let (Some(id), Some(shared)) =
-                (&other.id, other.questions.iter().find(|it| keys.contains(&it.key())))
+        let holders =
+            transaction.faq_phrasings(Vec::from_iter(faq.questions.iter().map(Question::key))).await?;
+        for question in &faq.questions {
+            if let Some(&(_, other)) = holders.get(&question.key()).filter(|(_, holder)| *holder != intent)
+                && let Some(other) = transaction.intent(other).await?.and_then(|it| it.faq)
             {
-                return Err(Error::Conflict(format!(
-                    "the question {:?} belongs to the FAQ `{id}`",
-                    shared.text()
-                )));
+                let (text, id) = (question.text(), other.id);
+                return Err(Error::Conflict(format!("the question {text:?} belongs to the FAQ `{id}`")));
             }
         }
         let id = faq.id.get_or_insert_with(|| intent.into()).clone();
         let saved = StoredFaq { intent, faq };
         transaction
-            .change_faqs(&stored, (std::slice::from_ref(&saved), &[]), self.admin.embeddings.id(), &vectors)
+            .change_faqs(
+                stored.as_slice(),
+                (slice::from_ref(&saved), &[]),
+                self.admin.embeddings.id(),
+                &vectors,
+            )
             .await?;
         self.commit(transaction, Change::FaqSaved { id }).await?;
-        self.admin.learner.rehearse_later(kb.id);
+        self.admin.learner.note_edit(kb);
         Ok(saved.faq)
     }
 
@@ -141,6 +156,11 @@ impl<P> KbHandle<P> {
         kb: &Snapshot,
         questions: impl Iterator<Item = &Question>,
     ) -> Result<HashMap<QuestionKey, Vector>> {
+        if self.admin.embeddings.embedder.is_awaited() {
+            // They are embedded once it arrives, and until then are served as they are written.
+            self.admin.embeddings.reembedding.write().insert(kb.id);
+            return Ok(HashMap::new());
+        }
         let (keys, texts): (Vec<_>, Vec<_>) = questions
             .filter(|it| kb.faqs.literal(it.key()).is_none())
             .map(|it| (it.key(), gist(it.text())))

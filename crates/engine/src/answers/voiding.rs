@@ -94,10 +94,12 @@ impl Answers {
         if !transaction.lift_bars(question).await? {
             return Err(Error::NotFound("bar"));
         }
-        let faqs = transaction.faqs().await?;
-        let own = faqs.into_iter().find(|it| it.faq.questions.iter().any(|it| it.key() == question));
-        let change = match own.and_then(|it| it.faq.id) {
-            Some(id) => Change::FaqSaved { id },
+        let own = match transaction.faq_phrasings([question]).await?.remove(&question) {
+            Some((_, intent)) => transaction.intent(intent).await?.and_then(|it| it.faq),
+            None => None,
+        };
+        let change = match own {
+            Some(faq) => Change::FaqSaved { id: faq.id },
             None => Change::Purge { questions: vec![question], intents: vec![] },
         };
         self.snapshots.commit(transaction, actor, change).await.map(drop)

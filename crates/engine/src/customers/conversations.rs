@@ -2,7 +2,7 @@
 //!
 //! One list holds all of a customer's turns, whatever their conversation, so that one deletion removes them.
 
-use std::{sync::Arc, time::Duration};
+use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
 use askonce_core::{
     answer::{Answer, AnswerKind},
@@ -11,8 +11,9 @@ use askonce_core::{
     names::{ConversationId, CustomerId, CustomerKey},
     outcome::Reason,
     privacy::Detector,
+    small_talk::is_small_talk,
     time::Moment,
-    turns::{Bearing, Speaker, Turn, bearing, is_follow_up},
+    turns::{Bearing, Said, Speaker, Turn, bearing, is_follow_up},
 };
 use askonce_store::{Redis, RedisKey, StoreError};
 use moka::sync::Cache;
@@ -103,12 +104,25 @@ pub(crate) struct Conversations {
 /// A question that is waiting for its answer.
 pub(crate) struct OpenTurn {
     pub(super) conversation: Conversation,
-    /// False if the client asked that nothing be kept.
-    pub(super) is_kept: bool,
     pub(super) earlier: Vec<PastTurn>,
-    said: String,
+    pub said: Arc<Said>,
+    /// It went on as it was said.
+    pub stands_alone: bool,
     question: String,
     details: Vec<String>,
+}
+
+impl OpenTurn {
+    fn alone(conversation: Conversation, earlier: Vec<PastTurn>, said: Arc<Said>) -> Self {
+        let (question, details) = (clipped(&said.text), said.details.clone());
+        Self { conversation, earlier, said, stands_alone: true, question, details }
+    }
+
+    /// The turns that its question cannot be understood without.
+    fn leant_on(&self) -> Option<&[PastTurn]> {
+        let history = &self.earlier[self.earlier.len().saturating_sub(TURNS_READ)..];
+        (!self.said.is_whole && leans_on(history, &self.said.text)).then_some(history)
+    }
 }
 
 impl Conversations {
@@ -176,36 +190,54 @@ impl Conversations {
         conversation: Conversation,
         is_whole: bool,
     ) -> Result<(Arc<Query>, OpenTurn)> {
-        let asked = query.question.clone();
-        let said = asked.text();
-        let mut details: Vec<_> =
-            query.kb.rules.detector.find(said).into_iter().map(|it| said[it.range].to_lowercase()).collect();
+        let text = query.question.text();
+        let said = Said {
+            text: text.to_owned(),
+            details: query
+                .kb
+                .rules
+                .detector
+                .find(text)
+                .into_iter()
+                .map(|it| text[it.range].to_lowercase())
+                .collect(),
+            // An operator wrote that very question, as one that is whole.
+            is_whole: is_whole
+                || query.literal().is_some_and(|faq| faq.answer.is_handoff() || !is_follow_up(text)),
+            is_small_talk: is_small_talk(text),
+            is_kept: !query.metadata.control.no_store,
+        };
         let earlier = self.turns(&conversation).await;
-        let history = &earlier[earlier.len().saturating_sub(TURNS_READ)..];
-        // An operator wrote that very question, as one that is whole.
-        let is_whole =
-            is_whole || query.literal().is_some_and(|faq| faq.answer.is_handoff() || !is_follow_up(said));
-        if !is_whole && leans_on(history, said) {
-            details.extend(history.iter().flat_map(|turn| turn.details.clone()));
+        let mut turn = OpenTurn::alone(conversation, earlier, said.into());
+        if let Some(history) = turn.leant_on() {
+            let told = history.iter().flat_map(|turn| &turn.details);
+            let details = Vec::from_iter(turn.details.iter().chain(told).cloned());
             query = self.standing_alone(&query, history, &details).await?;
+            turn =
+                OpenTurn { stands_alone: false, question: clipped(query.question.text()), details, ..turn };
         }
-        let question = clipped(query.question.text());
-        let lower = question.to_lowercase();
-        details.retain(|detail| lower.contains(detail));
-        details.sort_unstable();
-        details.dedup();
-        let is_kept = !query.metadata.control.no_store;
-        Ok((query, OpenTurn { conversation, is_kept, earlier, said: clipped(said), question, details }))
+        Ok((query, turn))
+    }
+
+    /// For a question whose answer is known, and is no hand-off. `None` if it is a follow-up here.
+    pub async fn open_answered_turn(&self, said: &Arc<Said>, conversation: Conversation) -> Option<OpenTurn> {
+        let earlier = if said.is_whole { vec![] } else { self.turns(&conversation).await };
+        Some(OpenTurn::alone(conversation, earlier, Arc::clone(said)))
+            .filter(|turn| turn.leant_on().is_none())
     }
 
     pub(super) fn answered(&self, turn: &OpenTurn, reply: ReplyKey, answer: &Answer) -> PastTurn {
+        let is_shown = |detail: &&String| turn.question.to_lowercase().contains(*detail);
+        let details = BTreeSet::from_iter(turn.details.iter().filter(is_shown).cloned());
         PastTurn {
             conversation: turn.conversation.digest,
             at: self.clock.now(),
             question: turn.question.clone(),
             answer: clipped(&answer.text),
-            details: turn.details.clone(),
-            said: (turn.said != turn.question).then(|| turn.said.clone()),
+            details: details.into_iter().collect(),
+            said: (!turn.stands_alone)
+                .then(|| clipped(&turn.said.text))
+                .filter(|said| *said != turn.question),
             kind: Some(answer.kind),
             reply: Some(reply),
         }
@@ -283,5 +315,5 @@ fn leans_on(history: &[PastTurn], question: &str) -> bool {
 }
 
 fn clipped(text: &str) -> String {
-    text.chars().take(CHARACTERS_KEPT).collect()
+    if text.len() <= CHARACTERS_KEPT { text.to_owned() } else { text.chars().take(CHARACTERS_KEPT).collect() }
 }

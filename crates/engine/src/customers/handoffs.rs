@@ -62,17 +62,17 @@ impl Handoffs {
         is_requested: bool,
     ) -> Arc<Answer> {
         let last = self.conversations.answered(&turn, id.key(), &answer);
-        let OpenTurn { conversation, is_kept, earlier: mut turns, .. } = turn;
+        let OpenTurn { conversation, said, earlier: mut turns, .. } = turn;
         turns.push(last.clone());
-        let asks_something = !is_small_talk(last.said());
+        let asks_something = !said.is_small_talk;
         let reason = if answer.is_handoff() {
             Some(if is_requested { HandoffReason::Requested } else { HandoffReason::Faq })
         } else {
             let most = usize::from(conversation.kb.settings.handoff_rules().after_no_answers);
-            (asks_something && most > 0 && unanswered_in_a_row(&turns) >= most)
+            (asks_something && !answer.kind.is_answer() && most > 0 && unanswered_in_a_row(&turns) >= most)
                 .then_some(HandoffReason::NoAnswers)
         };
-        if is_kept && self.conversations.still_stands(&conversation) {
+        if said.is_kept && self.conversations.still_stands(&conversation) {
             if asks_something {
                 let reply = (answer.kind.is_answer() && reason.is_none()).then(|| id.key());
                 self.endings.note(conversation.key, LastTurn { kb: conversation.kb.id, reply, at: last.at });

@@ -13,6 +13,7 @@ use askonce_core::{
     text::person::mentions_person,
 };
 use askonce_providers::JsonObject;
+use futures_util::future::BoxFuture;
 
 use super::{Endpoints, person::wants_person};
 use crate::{
@@ -34,7 +35,11 @@ struct Race {
 }
 
 impl Endpoints {
-    pub async fn ask(self: &Arc<Self>, request: AskRequest) -> Result<Response> {
+    pub fn ask(self: &Arc<Self>, request: AskRequest) -> BoxFuture<'_, Result<Response>> {
+        Box::pin(self.ask_in_time(request))
+    }
+
+    async fn ask_in_time(self: &Arc<Self>, request: AskRequest) -> Result<Response> {
         let kb = self.open_kb(&request.metadata)?;
         let count = self.counter(&kb, &request.metadata);
         let Some(deadline) = request.metadata.deadline else {
@@ -73,7 +78,7 @@ impl Endpoints {
         let context = varied_context(&kb.settings, &metadata.caller, context);
         let asker = self.customers.asker(&kb, customer.as_ref(), context).await;
         let stale = race.as_ref().map(|race| Arc::clone(&race.stale));
-        let delivery = Delivery { stream, stale, repeats: metadata.repeats && conversation.is_none() };
+        let delivery = Delivery { stream, stale, repeats: metadata.repeats };
         let query = self.queries.ask(kb, metadata, question, asker);
         let (is_requested, asked) = (wants_person(&query), Arc::clone(&query));
         let (query, turn) = self.open_turn(query, customer, conversation, is_requested).await?;
@@ -81,6 +86,12 @@ impl Endpoints {
             Some(response) => response,
             None => self.pipeline.answer(query, &delivery).await?,
         };
+        if let Some(turn) = &turn {
+            // Any other turn needs its conversation: to be understood, or to go to a person.
+            let is_plain = |it: &Answer| turn.stands_alone && it.kind.is_answer() && !it.is_handoff();
+            response.repeat.take_if(|repeat| !is_plain(&repeat.answer));
+            response.repeat.iter_mut().for_each(|repeat| repeat.said = Some(Arc::clone(&turn.said)));
+        }
         if race.is_none_or(|race| !race.is_told.swap(true, Relaxed)) {
             self.close_turn(&mut response, turn, &asked, is_requested).await;
         }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use askonce_core::{cache_control::CacheControl, names::CustomerId, outcome::Tier};
 use askonce_providers::JsonObject;
+use futures_util::future::BoxFuture;
 
 use super::{Endpoints, person::wants_person};
 use crate::{
@@ -16,7 +17,11 @@ use crate::{
 };
 
 impl Endpoints {
-    pub async fn chat(self: &Arc<Self>, request: ChatRequest) -> Result<Response> {
+    pub fn chat(self: &Arc<Self>, request: ChatRequest) -> BoxFuture<'_, Result<Response>> {
+        Box::pin(self.chat_in_time(request))
+    }
+
+    async fn chat_in_time(self: &Arc<Self>, request: ChatRequest) -> Result<Response> {
         let kb = self.open_kb(&request.metadata)?;
         let count = self.counter(&kb, &request.metadata);
         let Some(deadline) = request.metadata.deadline else {
@@ -40,7 +45,7 @@ impl Endpoints {
         stale: Option<StaleFallback>,
     ) -> Result<Response> {
         let ChatRequest { metadata, mut body } = request;
-        let is_personal = kb.settings.per_customer || !kb.settings.vary_by_profile.is_empty();
+        let is_personal = kb.settings.varies_by_customer();
         let customer = body.user().filter(|_| is_personal).map(str::parse::<CustomerId>).transpose();
         let customer = customer.map_err(|fault| Error::invalid("user", fault))?;
         let mut asker = self.customers.asker(&kb, customer.as_ref(), JsonObject::new()).await;

@@ -1,4 +1,6 @@
 //! What clients call. Each endpoint turns its request into a query for the one pipeline.
+//!
+//! The two that ask it return boxed futures: an `async fn` is compiled again in each crate that awaits it.
 
 mod ask;
 mod chat;
@@ -10,7 +12,8 @@ mod tests;
 
 use std::{sync::Arc, time::Instant};
 
-use askonce_core::names::KbName;
+use askonce_core::names::{ConversationId, CustomerId, KbName};
+use futures_util::future::BoxFuture;
 
 use crate::{
     access::{Caller, Limits},
@@ -40,6 +43,30 @@ pub struct Endpoints {
 impl Endpoints {
     /// Counts the hit and gives its id, unless anything has changed since it was first served.
     pub fn repeat(&self, repeat: &Repeat, caller: &Caller, received: Instant) -> Option<RequestId> {
+        repeat.said.is_none().then(|| self.serve_again(repeat, caller, received))?
+    }
+
+    /// As [`Self::repeat`], as the next turn of a conversation, unless its earlier ones bear on the question.
+    pub fn repeat_in<'a>(
+        &'a self,
+        conversation: ConversationId,
+        customer: Option<CustomerId>,
+        repeat: &'a Repeat,
+        caller: &'a Caller,
+        received: Instant,
+    ) -> BoxFuture<'a, Option<RequestId>> {
+        Box::pin(async move {
+            let Customers { conversations, handoffs, .. } = &*self.customers;
+            let (kb, said) = (self.snapshots.get(&repeat.kb).ok()?, repeat.said.as_ref()?);
+            let conversation = conversations.of(&kb, caller, caller.customer(customer).ok()?, conversation);
+            let turn = conversations.open_answered_turn(said, conversation).await?;
+            let id = self.serve_again(repeat, caller, received)?;
+            handoffs.close_turn(turn, id, Arc::clone(&repeat.answer), false).await;
+            Some(id)
+        })
+    }
+
+    fn serve_again(&self, repeat: &Repeat, caller: &Caller, received: Instant) -> Option<RequestId> {
         // After a reload, the model that it names may be another, or gone.
         std::ptr::eq(repeat.catalog.as_ptr(), Arc::as_ptr(&self.queries.catalog.load())).then_some(())?;
         self.pipeline.responder.repeat(repeat, caller, received)

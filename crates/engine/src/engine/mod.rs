@@ -6,7 +6,9 @@ pub(crate) mod wiring;
 use std::{sync::Arc, time::Duration};
 
 use askonce_core::names::{ChannelName, KbName};
+use askonce_embed::Embedder;
 use askonce_store::Redis;
+use futures_util::future::LocalBoxFuture;
 use tokio::time::timeout;
 
 use self::{
@@ -41,8 +43,17 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub async fn start(config: EngineConfig) -> Result<Self, StartError> {
-        let components = Arc::new(Components::wire(&config, StandIns::default(), Clock::System).await?);
+    /// With no `embedder`, it loads the one that the config names.
+    pub fn start(
+        config: EngineConfig,
+        embedder: Option<Embedder>,
+    ) -> LocalBoxFuture<'static, Result<Self, StartError>> {
+        // Boxed, so that the background tasks are compiled here and not again in the caller's crate.
+        Box::pin(Self::wire_and_run(config, StandIns { embedder, ..StandIns::default() }))
+    }
+
+    async fn wire_and_run(config: EngineConfig, stand_ins: StandIns) -> Result<Self, StartError> {
+        let components = Arc::new(Components::wire(&config, stand_ins, Clock::System).await?);
         let engine = Self { components, supervisor: Arc::default() };
         let Admin { storage, ledger, snapshots, templates, learner, warm_up, maintenance, .. } =
             &**engine.admin();

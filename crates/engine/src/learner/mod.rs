@@ -16,7 +16,11 @@ mod queue;
 mod tests;
 mod worker;
 
-use std::{collections::HashSet, sync::Arc, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+    time::Duration,
+};
 
 use askonce_core::{
     ids::KbId,
@@ -53,6 +57,9 @@ use crate::{
 /// One question is audited at most once in this long, however hot it is and whoever complains.
 const AUDITS_APART: Duration = Duration::from_secs(600);
 
+/// A rehearsal reads every phrasing, and one edit barely moves it among many. So it waits for an edit to so many.
+const REHEARSED_FOR_AN_EDIT: usize = 200;
+
 /// Gives a number from 0 to 1, by which audits are drawn.
 pub type Draw = Box<dyn Fn() -> f32 + Send + Sync>;
 
@@ -85,20 +92,32 @@ pub(crate) struct Work {
     pub queue: Queue,
     audited: Cache<ExactKey, ()>,
     chores: Mutex<HashSet<(Chore, KbId)>>,
+    unrehearsed_edits: Mutex<HashMap<KbId, usize>>,
 }
 
 impl Default for Work {
     fn default() -> Self {
         let audited = Cache::builder().max_capacity(20_000).time_to_live(AUDITS_APART).build();
-        Self { queue: Queue::default(), audited, chores: Mutex::default() }
+        Self {
+            queue: Queue::default(),
+            audited,
+            chores: Mutex::default(),
+            unrehearsed_edits: Mutex::default(),
+        }
     }
 }
 
 impl Learner {
     /// After an edit of one FAQ, which should not wait for it.
-    pub fn rehearse_later(&self, kb: KbId) {
-        self.queue_chore(Chore::Rehearsal, kb);
-        self.derive_later(kb);
+    pub fn note_edit(&self, kb: &Snapshot) {
+        let mut unrehearsed = self.work.unrehearsed_edits.lock();
+        let edits = unrehearsed.remove(&kb.id).unwrap_or(0) + 1;
+        if edits * REHEARSED_FOR_AN_EDIT >= kb.faqs.phrasings() {
+            self.queue_chore(Chore::Rehearsal, kb.id);
+        } else {
+            unrehearsed.insert(kb.id, edits);
+        }
+        self.derive_later(kb.id);
     }
 
     /// For the FAQs that are new or have changed.

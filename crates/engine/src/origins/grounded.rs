@@ -31,11 +31,15 @@ impl Origins {
         order: Order<'_>,
         outlet: &mut Outlet,
     ) -> Result<Produced> {
+        // An answer made from words alone is not kept, so it is made only for someone who waits.
+        if query.lacks_vector && order.purpose != Purpose::Answer {
+            return Ok(fallback(query, Reason::RetrievalFailed, None));
+        }
         let lacks_vectors = self.retriever.embeddings.is_reembedding(query.kb.id);
         let mut retrieved = match Box::pin(self.retriever.retrieve(query)).await {
             Ok(retrieved) => retrieved,
             // One that skipped the semantic tier meets the embedder only here.
-            Err(Error::Embedder(_)) if order.purpose == Purpose::Answer => {
+            Err(Error::Embedder(_)) if !query.lacks_vector => {
                 return Box::pin(self.answer_from_knowledge(&query.without_vector(), order, outlet)).await;
             }
             Err(error) => {

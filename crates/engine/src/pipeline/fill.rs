@@ -123,19 +123,13 @@ impl Filler {
         let (filler, asked, payer) =
             (Arc::clone(self), Arc::clone(&query), Payer { request: Some(id), ..query.payer() });
         self.tasks.spawn(async move {
-            // An answer made from words alone is not kept, so it is made only for someone who waits.
-            let by_words = reason == Reason::EmbedderUnavailable && asked.purpose == Purpose::Answer;
             // What has just failed the lookup would fail retrieval too, and hold the question up again.
-            let produced = match reason {
-                Reason::StoreUnavailable | Reason::EmbedderUnavailable
-                    if asked.is_grounded() && !by_words =>
-                {
-                    Ok(fallback(&asked, Reason::RetrievalFailed, None))
-                }
-                _ => {
-                    let query = if by_words { Arc::new(asked.without_vector()) } else { Arc::clone(&asked) };
-                    filler.origins.consult(&query, &payer, asked.purpose, &mut outlet).await
-                }
+            let produced = if reason == Reason::StoreUnavailable && asked.is_grounded() {
+                Ok(fallback(&asked, Reason::RetrievalFailed, None))
+            } else {
+                let lacks_vector = reason == Reason::EmbedderUnavailable;
+                let query = if lacks_vector { Arc::new(asked.without_vector()) } else { Arc::clone(&asked) };
+                filler.origins.consult(&query, &payer, asked.purpose, &mut outlet).await
             };
             // What follows is boxed, so that an open stream does not carry its state.
             let produced = match (produced, &placement) {

@@ -116,7 +116,7 @@ impl Responder {
         }
     }
 
-    /// Lets an endpoint serve a memory hit again to the very same request, without reading that request again.
+    /// Lets an endpoint serve a memory hit again to the same request, without reading that request again.
     pub(super) fn repeat_of(&self, query: &Query, copy: &AnswerCopy) -> Option<Box<Repeat>> {
         query.metadata.control.max_age.is_none().then(|| {
             Box::new(Repeat {
@@ -128,13 +128,16 @@ impl Responder {
                 intent: copy.intent,
                 answer: Arc::clone(&copy.answer),
                 until: copy.until.min(copy.due).min(self.clock.now() + LONGEST_REPEAT),
+                is_for_anyone: !query.kb.settings.varies_by_customer()
+                    && query.metadata.caller.visitor.is_none(),
+                said: None,
             })
         })
     }
 
     /// Counts the hit and gives its id, unless anything has changed: the knowledge base, the key, or the lease.
     pub fn repeat(&self, repeat: &Repeat, caller: &Caller, received: Instant) -> Option<RequestId> {
-        let Repeat { kb, caller: first, stamp, key, intent, answer, until, catalog: _ } = repeat;
+        let Repeat { kb, caller: first, stamp, key, intent, answer, until, .. } = repeat;
         let kb = self.snapshots.get(kb).ok().filter(|kb| kb.id == key.kb && kb.stamp() == *stamp)?;
         if !caller.has_same_key(first) || self.clock.now() >= *until || !self.snapshots.has_lease() {
             return None;

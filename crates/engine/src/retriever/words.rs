@@ -11,7 +11,6 @@ use std::{
 };
 
 use askonce_core::{
-    digest::Digest,
     ids::{IntentId, KbId, PassageId},
     names::DocumentId,
     retrieval::{WordHits, WordIndex},
@@ -28,7 +27,7 @@ use tokio_util::task::TaskTracker;
 
 use crate::{
     error::{Error, Result},
-    snapshots::Snapshot,
+    snapshots::{FaqEntry, Snapshot},
     storage::Storage,
 };
 
@@ -61,7 +60,7 @@ struct Shelf {
 #[derive(Default)]
 struct Contents {
     documents: HashMap<DocumentId, (Moment, HashSet<PassageId>)>,
-    faqs: HashMap<IntentId, Digest>,
+    faqs: HashMap<IntentId, Arc<FaqEntry>>,
     /// Still in the index, from which all are removed in one pass.
     gone: HashSet<Key>,
 }
@@ -173,14 +172,15 @@ impl Shelf {
     fn finish(&self, kb: &Snapshot, mut contents: OwnedMutexGuard<Contents>) {
         let (mut earlier, mut saved) = (std::mem::take(&mut contents.faqs), vec![]);
         for faq in kb.faqs.iter().filter(|faq| !faq.exact_only) {
-            let text = format!("{}\n{}\n{}", faq.question, faq.other_questions, faq.answer.text);
-            let digest = Digest::of(&text);
-            if earlier.get(&faq.intent) == Some(&digest) {
+            if earlier
+                .get(&faq.intent)
+                .is_some_and(|held| Arc::ptr_eq(held, faq) || text_of(held) == text_of(faq))
+            {
                 earlier.remove(&faq.intent);
             } else {
-                saved.push((Key::Faq(faq.intent), Keywords::of(&text)));
+                saved.push((Key::Faq(faq.intent), Keywords::of(&text_of(faq))));
             }
-            contents.faqs.insert(faq.intent, digest);
+            contents.faqs.insert(faq.intent, Arc::clone(faq));
         }
         let mut gone = std::mem::take(&mut contents.gone);
         gone.extend(earlier.into_keys().map(Key::Faq));
@@ -190,4 +190,8 @@ impl Shelf {
         self.revision.store(kb.stamp().revision, Ordering::Release);
         *self.behind_since.lock() = None;
     }
+}
+
+fn text_of(faq: &FaqEntry) -> String {
+    format!("{}\n{}\n{}", faq.question, faq.other_questions, faq.answer.text)
 }

@@ -1,6 +1,10 @@
 //! What each instance holds in memory of a knowledge base. It changes only through the change log.
 
-use std::{collections::HashMap, ops::Range, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+    sync::Arc,
+};
 
 use askonce_core::{
     answer::{Answer, Suggestion},
@@ -42,10 +46,12 @@ pub(crate) struct Rules {
     documents: BloomFilter,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Faqs {
     by_literal: HashMap<QuestionKey, Arc<FaqEntry>>,
     by_intent: HashMap<IntentId, Arc<FaqEntry>>,
+    /// Literals that an operator has barred from their own FAQ.
+    barred: HashSet<QuestionKey>,
     /// In order, the moments at which some FAQ begins or ceases to hold.
     turning_points: Vec<Moment>,
 }
@@ -58,12 +64,13 @@ pub(crate) struct FaqEntry {
     pub other_questions: String,
     pub answer: Arc<Answer>,
     pub exact_only: bool,
+    literals: Vec<QuestionKey>,
     validity: Option<Range<Moment>>,
     only_for: OnlyFor,
 }
 
 impl Snapshot {
-    /// Keeps the content of `earlier` if no edit lies between the two.
+    /// Keeps the content of `earlier` that no edit between the two has touched.
     pub(super) async fn load(
         db: &Database,
         kb: Kb,
@@ -76,8 +83,16 @@ impl Snapshot {
             Some(earlier) => (Arc::clone(&earlier.faqs), Arc::clone(&earlier.rules)),
             None => {
                 let zone = kb.settings.time_zone.as_deref().and_then(|name| TimeZone::get(name).ok());
-                let (stored, barred) = (db.faqs(kb.id).await?, db.barred_literals(kb.id).await?);
-                let faqs = Faqs::new(stored, &barred, zone.as_ref().unwrap_or(usual_zone));
+                let edited = match earlier {
+                    Some(it) => db.faqs_edited(kb.id, it.stamp(), kb.stamp).await?.map(|ids| (&it.faqs, ids)),
+                    None => None,
+                };
+                let (mut faqs, stored) = match edited {
+                    Some((faqs, ids)) => (faqs.without(&ids), db.faqs_among(kb.id, &ids).await?),
+                    None => (Faqs::default(), db.faqs(kb.id).await?),
+                };
+                faqs.add(stored, zone.as_ref().unwrap_or(usual_zone));
+                faqs.barred = db.barred_literals(kb.id).await?.into_iter().collect();
                 (Arc::new(faqs), Arc::new(Rules::new(&kb.settings, &db.document_ids(kb.id).await?)?))
             }
         };
@@ -136,11 +151,20 @@ impl FaqEntry {
 }
 
 impl Faqs {
-    fn new(stored: Vec<StoredFaq>, barred: &[QuestionKey], zone: &TimeZone) -> Self {
-        let mut faqs = Self::default();
+    fn without(&self, ids: &[FaqId]) -> Self {
+        let mut faqs = self.clone();
+        for (_, gone) in faqs.by_intent.extract_if(|_, faq| ids.contains(&faq.id)) {
+            // One that was read a moment after its snapshot's stamp may have taken a question over already.
+            let is_its_own =
+                |key: &&QuestionKey| self.by_literal.get(key).is_some_and(|it| Arc::ptr_eq(it, &gone));
+            gone.literals.iter().filter(is_its_own).for_each(|key| drop(faqs.by_literal.remove(key)));
+        }
+        faqs
+    }
+
+    fn add(&mut self, stored: Vec<StoredFaq>, zone: &TimeZone) {
         for StoredFaq { intent, faq } in stored {
             let validity = faq.valid_from.or(faq.valid_until).map(|_| faq.validity(zone));
-            faqs.turning_points.extend(validity.iter().flat_map(|validity| [validity.start, validity.end]));
             let entry = Arc::new(FaqEntry {
                 intent,
                 id: faq.id.clone().unwrap_or_else(|| intent.into()),
@@ -148,21 +172,20 @@ impl Faqs {
                 other_questions: Vec::from_iter(faq.questions.iter().skip(1).map(Question::text)).join("\n"),
                 answer: Arc::new(faq.to_answer()),
                 exact_only: faq.exact_only,
+                literals: faq.questions.iter().map(Question::key).collect(),
                 validity,
                 only_for: faq.only_for,
             });
-            faqs.by_literal.extend(faq.questions.iter().map(|question| (question.key(), Arc::clone(&entry))));
-            faqs.by_intent.insert(intent, entry);
+            self.by_literal.extend(entry.literals.iter().map(|key| (*key, Arc::clone(&entry))));
+            self.by_intent.insert(intent, entry);
         }
-        for question in barred {
-            faqs.by_literal.remove(question);
-        }
-        faqs.turning_points.sort_unstable();
-        faqs
+        self.turning_points =
+            self.iter().flat_map(|faq| &faq.validity).flat_map(|it| [it.start, it.end]).collect();
+        self.turning_points.sort_unstable();
     }
 
     pub fn literal(&self, question: QuestionKey) -> Option<&Arc<FaqEntry>> {
-        self.by_literal.get(&question)
+        self.by_literal.get(&question).filter(|_| !self.barred.contains(&question))
     }
 
     pub fn get(&self, intent: IntentId) -> Option<&Arc<FaqEntry>> {
@@ -188,6 +211,6 @@ impl Faqs {
     }
 
     pub fn phrasings(&self) -> usize {
-        self.by_literal.len()
+        self.by_literal.len().saturating_sub(self.barred.len())
     }
 }

@@ -21,6 +21,33 @@ async fn a_commit_makes_a_new_snapshot_and_leaves_the_old_one_as_it_was() {
 }
 
 #[tokio::test]
+async fn an_edit_reads_only_its_own_faq_again() {
+    let rig = Rig::configured(|_| {}).await;
+    let put = async |id: &str, questions: &[&str]| {
+        let faq = serde_json::from_value(json!({"questions": questions, "answer": id})).unwrap();
+        rig.editor().put_faq(id.parse().unwrap(), faq).await
+    };
+    let faq_of = |text| rig.kb().faqs.literal(Question::new(text).unwrap().key()).cloned();
+    for (id, questions) in
+        [("kept", &["Tea?"][..]), ("cups", &["Cups?", "Mugs?", "Pots?"]), ("lids", &["Lids?"])]
+    {
+        put(id, questions).await.unwrap();
+    }
+    let kept = faq_of("Tea?").unwrap();
+    assert!(put("lids", &["Mugs?"]).await.unwrap_err().to_string().contains("the FAQ `cups`"));
+    put("cups", &["Cups?"]).await.unwrap();
+    put("mugs", &["Mugs?"]).await.unwrap();
+    rig.editor().delete_faq(&"lids".parse().unwrap()).await.unwrap();
+
+    let owners = ["Cups?", "Mugs?", "Pots?", "Lids?"].map(|it| faq_of(it).map(|faq| faq.id.to_string()));
+    assert_eq!(owners, [Some("cups".into()), Some("mugs".into()), None, None]);
+    assert_eq!((rig.kb().faqs.len(), rig.kb().faqs.phrasings()), (3, 3));
+    assert!(std::sync::Arc::ptr_eq(&kept, &faq_of("Tea?").unwrap()));
+    let listed = rig.editor().faqs().await.unwrap().into_iter().map(|faq| faq.answer);
+    assert_eq!(Vec::from_iter(listed), ["kept", "cups", "mugs"]);
+}
+
+#[tokio::test]
 async fn a_namesake_does_not_stand_in_for_a_deleted_knowledge_base() {
     let rig = Rig::configured(|_| {}).await;
     let (snapshots, db, name) = (&rig.parts.snapshots, &rig.parts.storage.db, "shop".parse().unwrap());

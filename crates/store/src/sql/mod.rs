@@ -1,10 +1,12 @@
 //! Runs one SQL text on either database. Values always travel as parameters.
+//!
+//! What calls the driver returns a boxed future: an `async fn` is compiled again in each crate that awaits it.
 
 mod values;
 
 use std::{borrow::Cow, fmt::Write, time::Duration};
 
-use futures_util::{StreamExt, TryStreamExt, stream::BoxStream};
+use futures_util::{StreamExt, TryStreamExt, future::BoxFuture, stream::BoxStream};
 use half::f16;
 use pgvector::HalfVector;
 use sqlx::{
@@ -31,6 +33,7 @@ const MANY_ROWS: usize = 1_000;
 /// Rows in one multi-row statement. SQLite's cost for numbered parameters grows with their square.
 pub(crate) const BATCH_ROWS: usize = 100;
 
+#[derive(Clone)]
 pub(crate) struct Statement {
     text: Cow<'static, str>,
     values: Vec<Value>,
@@ -98,18 +101,20 @@ pub(crate) enum Link<'a> {
     SqliteTransaction(sqlx::Transaction<'static, Sqlite>),
 }
 
-impl Link<'_> {
-    pub async fn begin(self) -> Result<Link<'static>> {
-        Ok(match self {
-            Self::Postgres(pool) => {
-                Link::PostgresTransaction(timeout(HANDSHAKE_DEADLINE, pool.begin()).await??)
-            }
-            // One that began by reading would fail at its first write, and not wait, if another program were writing.
-            Self::Sqlite(pool) => Link::SqliteTransaction(
-                timeout(STATEMENT_DEADLINE, pool.begin_with("BEGIN IMMEDIATE")).await??,
-            ),
-            Self::PostgresTransaction(open) => Link::PostgresTransaction(open),
-            Self::SqliteTransaction(open) => Link::SqliteTransaction(open),
+impl<'a> Link<'a> {
+    pub fn begin(self) -> BoxFuture<'a, Result<Link<'static>>> {
+        Box::pin(async move {
+            Ok(match self {
+                Self::Postgres(pool) => {
+                    Link::PostgresTransaction(timeout(HANDSHAKE_DEADLINE, pool.begin()).await??)
+                }
+                // One that began by reading would fail at its first write, and not wait, if another program were writing.
+                Self::Sqlite(pool) => Link::SqliteTransaction(
+                    timeout(STATEMENT_DEADLINE, pool.begin_with("BEGIN IMMEDIATE")).await??,
+                ),
+                Self::PostgresTransaction(open) => Link::PostgresTransaction(open),
+                Self::SqliteTransaction(open) => Link::SqliteTransaction(open),
+            })
         })
     }
 
@@ -118,8 +123,8 @@ impl Link<'_> {
         self.commit_within(deadline).await
     }
 
-    pub async fn commit_within(self, deadline: Duration) -> Result<()> {
-        let committed = async {
+    pub fn commit_within(self, deadline: Duration) -> BoxFuture<'a, Result<()>> {
+        let committed = async move {
             match self {
                 Self::PostgresTransaction(open) => timeout(deadline, open.commit()).await??,
                 Self::SqliteTransaction(open) => timeout(deadline, open.commit()).await??,
@@ -127,7 +132,7 @@ impl Link<'_> {
             }
             Ok(())
         };
-        committed.await.map_err(|cause| StoreError::OutcomeUnknown(Box::new(cause)))
+        Box::pin(async move { committed.await.map_err(|cause| StoreError::OutcomeUnknown(Box::new(cause))) })
     }
 
     pub fn is_postgres(&self) -> bool {
@@ -144,10 +149,10 @@ impl Link<'_> {
     }
 
     /// Returns how many rows were changed.
-    pub async fn run(&mut self, statement: Statement) -> Result<u64> {
+    pub fn run(&mut self, statement: Statement) -> BoxFuture<'_, Result<u64>> {
         let postgres = |done: sqlx::postgres::PgQueryResult| done.rows_affected();
         let sqlite = |done: sqlx::sqlite::SqliteQueryResult| done.rows_affected();
-        let changed = async {
+        let changed = async move {
             match self {
                 Self::Postgres(pool) => pool.execute(statement.for_postgres()).await.map(postgres),
                 Self::Sqlite(pool) => pool.execute(statement.for_sqlite()).await.map(sqlite),
@@ -155,7 +160,7 @@ impl Link<'_> {
                 Self::SqliteTransaction(open) => open.execute(statement.for_sqlite()).await.map(sqlite),
             }
         };
-        Ok(timeout(STATEMENT_DEADLINE, changed).await??)
+        Box::pin(async move { Ok(timeout(STATEMENT_DEADLINE, changed).await??) })
     }
 
     /// Runs `head VALUES … tail` over all of `rows`, a batch at a time.
@@ -172,6 +177,18 @@ impl Link<'_> {
 
     pub async fn all<T: FromRow>(&mut self, statement: Statement) -> Result<Vec<T>> {
         self.rows(statement).await?.iter_mut().map(T::from_row).collect()
+    }
+
+    /// The rows of `head`, which ends in `IN`, for all of `values`, a batch at a time.
+    pub async fn all_among<T: FromRow>(&mut self, head: Statement, values: Vec<Value>) -> Result<Vec<T>> {
+        let mut rows = vec![];
+        for batch in values.chunks(BATCH_ROWS) {
+            let Statement { text, mut values } = head.clone();
+            let places = Vec::from_iter((1..=batch.len()).map(|place| format!("${}", values.len() + place)));
+            values.extend_from_slice(batch);
+            rows.extend(self.all(Statement::new(format!("{text} ({})", places.join(", ")), values)).await?);
+        }
+        Ok(rows)
     }
 
     pub async fn first<T: FromRow>(&mut self, statement: Statement) -> Result<Option<T>> {
@@ -192,22 +209,24 @@ impl Link<'_> {
         }
     }
 
-    async fn rows(&mut self, statement: Statement) -> Result<Vec<Row>> {
-        let postgres = |rows: Vec<PgRow>| rows.into_iter().map(Row::from).collect();
-        let sqlite = |rows: Vec<SqliteRow>| rows.into_iter().map(Row::from).collect();
-        let rows = async {
-            match self {
-                Self::Postgres(pool) => pool.fetch_all(statement.for_postgres()).await.map(postgres),
-                Self::Sqlite(pool) => pool.fetch_all(statement.for_sqlite()).await.map(sqlite),
-                Self::PostgresTransaction(open) => {
-                    open.fetch_all(statement.for_postgres()).await.map(postgres)
+    fn rows(&mut self, statement: Statement) -> BoxFuture<'_, Result<Vec<Row>>> {
+        Box::pin(async move {
+            let postgres = |rows: Vec<PgRow>| rows.into_iter().map(Row::from).collect();
+            let sqlite = |rows: Vec<SqliteRow>| rows.into_iter().map(Row::from).collect();
+            let rows = async {
+                match self {
+                    Self::Postgres(pool) => pool.fetch_all(statement.for_postgres()).await.map(postgres),
+                    Self::Sqlite(pool) => pool.fetch_all(statement.for_sqlite()).await.map(sqlite),
+                    Self::PostgresTransaction(open) => {
+                        open.fetch_all(statement.for_postgres()).await.map(postgres)
+                    }
+                    Self::SqliteTransaction(open) => open.fetch_all(statement.for_sqlite()).await.map(sqlite),
                 }
-                Self::SqliteTransaction(open) => open.fetch_all(statement.for_sqlite()).await.map(sqlite),
-            }
-        };
-        let rows: Vec<Row> = timeout(STATEMENT_DEADLINE, rows).await??;
-        self.allow_for(rows.len()).await?;
-        Ok(rows)
+            };
+            let rows: Vec<Row> = timeout(STATEMENT_DEADLINE, rows).await??;
+            self.allow_for(rows.len()).await?;
+            Ok(rows)
+        })
     }
 
     pub async fn allow_for(&mut self, rows: usize) -> Result<()> {

@@ -25,6 +25,7 @@ use sqlx::{Decode, Postgres, Row as _, Sqlite, Type, postgres::PgRow, sqlite::Sq
 use crate::{Result, StoreError};
 
 /// A parameter. A NULL keeps its type, which PostgreSQL needs.
+#[derive(Clone)]
 #[cfg_attr(test, derive(Debug))]
 pub(crate) enum Value {
     Integer(Option<i64>),

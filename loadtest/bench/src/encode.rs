@@ -1,5 +1,5 @@
-//! `encode [MODEL]` answers each JSON string on stdin with a line of JSON: its vector, its tokens and
-//! the time that `Embedder::embed` took. The scripts in `loadtest/encoder` drive it.
+//! `encode [MODEL]` answers each JSON list of texts on stdin with a line of JSON: the first one's vector, their
+//! tokens and the time that `Embedder::embed` took. The scripts in `loadtest/encoder` drive it.
 
 use std::{env, io, time::Instant};
 
@@ -14,9 +14,9 @@ async fn main() -> anyhow::Result<()> {
         EmbeddingConfig { model: env::args().nth(1), threads: Some(1), ..EmbeddingConfig::default() };
     let embedder = Embedder::load(&config, reqwest::Client::new()).await?;
     for line in io::stdin().lines() {
-        let text = serde_json::from_str(&line?)?;
+        let texts = serde_json::from_str(&line?)?;
         let started = Instant::now();
-        let embedded = embedder.embed(vec![text], Priority::Question).await?;
+        let embedded = embedder.embed(texts, Priority::Question).await?;
         let seconds = started.elapsed().as_secs_f64();
         let vector = embedded.embeddings[0].vector.as_slice();
         println!("{}", json!({"vector": vector, "tokens": embedded.tokens.input, "seconds": seconds}));
