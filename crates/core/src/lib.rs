@@ -30,6 +30,7 @@ pub mod refresh;
 pub mod retrieval;
 pub mod scope;
 pub mod settings;
+pub mod simd;
 pub mod spending;
 pub mod surge;
 pub mod templates;

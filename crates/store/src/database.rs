@@ -8,7 +8,10 @@ use std::{
     fs::{File, TryLockError},
     path::Path,
     str::FromStr,
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
@@ -22,13 +25,14 @@ use tokio::time::timeout;
 pub use self::restores::RestoreId;
 pub(crate) use self::restores::SELECT_RESTORE_ID;
 use crate::{
-    Result, StoreError,
-    index::{InProcessIndex, PgvectorIndex},
+    Phrasing, Result, StoreError,
+    index::{HeldRows, InProcessIndex, PgvectorIndex, VectorTable},
     sessions::Sessions,
     sql::{Link, STATEMENT_DEADLINE, sql},
 };
 
 const SQLITE_READERS: u32 = 4;
+const HELD_PHRASINGS: usize = 30_000;
 
 pub struct Database {
     pub(crate) backend: Backend,
@@ -51,6 +55,7 @@ pub(crate) enum Backend {
         /// One connection, so that our own writers queue here.
         writer: SqlitePool,
         index: InProcessIndex,
+        phrasings: Arc<HeldRows<Phrasing>>,
         lock: File,
     },
 }
@@ -226,12 +231,13 @@ async fn open_sqlite(url: &str) -> Result<(Backend, Option<RestoreId>)> {
             .acquire_timeout(STATEMENT_DEADLINE)
             .test_before_acquire(false)
     };
-    let writer = pool(1).connect_with(options.clone()).await?;
+    let phrasings = Arc::new(HeldRows::new(HELD_PHRASINGS));
+    let writer = phrasings.watch(VectorTable::Phrasings, pool(1)).connect_with(options.clone()).await?;
     check_sqlite_names(&mut *writer.acquire().await?).await?;
     migrations::SQLITE.migrator().run_direct(None, &mut *writer.acquire().await?, false).await?;
     let readers = pool(SQLITE_READERS).connect_lazy_with(options);
     let restore = Link::Sqlite(&readers).one(sql!(SELECT_RESTORE_ID)).await?;
-    Ok((Backend::Sqlite { readers, writer, index: InProcessIndex::default(), lock }, restore))
+    Ok((Backend::Sqlite { readers, writer, index: InProcessIndex::default(), phrasings, lock }, restore))
 }
 
 pub(crate) async fn check_sqlite_names(connection: &mut SqliteConnection) -> Result<()> {

@@ -5,8 +5,7 @@ use std::sync::Arc;
 use askonce_core::{
     answer::Answer,
     fence::Stamp,
-    ids::{EmbedderId, IntentId, KbId, PhrasingId},
-    matching::PhrasingKind,
+    ids::{EmbedderId, IntentId, KbId},
     names::FaqId,
     question::{Question, QuestionKey},
     refresh::Doublings,
@@ -17,7 +16,7 @@ use askonce_core::{
 };
 
 use crate::{
-    Database, Result,
+    Database, Phrasing, Result,
     index::embedder_number,
     now,
     sql::{FromRow, Json, Link, NO_SCOPE, Row, row, sql},
@@ -68,24 +67,6 @@ pub struct Candidate {
     pub barred: bool,
 }
 
-#[derive(Clone, Debug)]
-pub struct Phrasing {
-    pub id: PhrasingId,
-    pub intent: IntentId,
-    /// Where it was learned, or `None` for an FAQ's own.
-    pub scope: Option<Scope>,
-    pub question: Question,
-    pub kind: PhrasingKind,
-}
-
-impl Phrasing {
-    pub(crate) const COLUMNS: &str = "i.id, i.intent_id, i.scope, i.text, i.kind";
-
-    pub fn is_curated(&self) -> bool {
-        self.scope.is_none()
-    }
-}
-
 impl FromRow for Intent {
     fn from_row(row: &mut Row) -> Result<Self> {
         let (id, scope) = row.take()?;
@@ -108,18 +89,6 @@ impl FromRow for Intent {
 impl FromRow for Grounds {
     fn from_row(row: &mut Row) -> Result<Self> {
         Ok(Self { origin: row.take()?, shown: row.take()?, passed_over: row.take()? })
-    }
-}
-
-impl FromRow for Phrasing {
-    fn from_row(row: &mut Row) -> Result<Self> {
-        Ok(Self {
-            id: row.take()?,
-            intent: row.take()?,
-            scope: row.take()?,
-            question: row.take()?,
-            kind: row.take()?,
-        })
     }
 }
 

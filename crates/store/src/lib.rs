@@ -32,6 +32,7 @@ mod leases;
 mod ledger;
 mod membership;
 mod new_rows;
+mod phrasing;
 mod redis;
 mod reembedding;
 mod refreshing;
@@ -67,12 +68,13 @@ pub use crate::{
     history::{ContentKind, LoggedChange},
     inbox::QueuedMessage,
     index::{Space, VectorTable},
-    intents::{Candidate, FaqMark, Intent, Made, Phrasing},
+    intents::{Candidate, FaqMark, Intent, Made},
     kbs::Kb,
     leases::ChangeListener,
     ledger::{Account, Call, HitCount, HitGroup},
     membership::{NewPhrasing, Placed},
     new_rows::{now, random_id},
+    phrasing::Phrasing,
     redis::{Redis, RedisKey},
     reembedding::Unembedded,
     reports::{Grain, PaidAnswers, Spend, UsageFilter, UsageSlice},

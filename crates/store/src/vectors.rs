@@ -5,6 +5,7 @@ use askonce_core::vector::Vector;
 use crate::{
     Database, Passage, Phrasing, Result, Space, VectorTable,
     database::Backend,
+    index::HeldRows,
     sql::{FromRow, Link, row, sql},
 };
 
@@ -23,8 +24,12 @@ impl Database {
         to: &Vector,
         count: usize,
     ) -> Result<Vec<Near<Phrasing>>> {
+        let held = match &self.backend {
+            Backend::Sqlite { phrasings, .. } => Some(&**phrasings),
+            Backend::Postgres { .. } => None,
+        };
         let mut nearest: Vec<Near<Phrasing>> =
-            self.nearest(VectorTable::Phrasings, Phrasing::COLUMNS, space, to, count).await?;
+            self.nearest((VectorTable::Phrasings, held), Phrasing::COLUMNS, space, to, count).await?;
         // A space's number is only 63 bits of a hash: the scope itself has the last word.
         nearest.retain(|near| near.item.scope == space.scope);
         Ok(nearest)
@@ -37,7 +42,7 @@ impl Database {
         to: &Vector,
         count: usize,
     ) -> Result<Vec<Near<Passage>>> {
-        self.nearest(VectorTable::Passages, Passage::COLUMNS, space, to, count).await
+        self.nearest((VectorTable::Passages, None), Passage::COLUMNS, space, to, count).await
     }
 
     /// Gives each large space an index, and drops the indexes of spaces that are gone. May take minutes.
@@ -53,9 +58,9 @@ impl Database {
         Ok(())
     }
 
-    async fn nearest<T: FromRow>(
+    async fn nearest<T: FromRow + Clone>(
         &self,
-        table: VectorTable,
+        (table, held): (VectorTable, Option<&HeldRows<T>>),
         columns: &str,
         space: Space,
         to: &Vector,
@@ -64,7 +69,7 @@ impl Database {
         let found: Vec<(i64, T, Vector)> = match &self.backend {
             Backend::Postgres { index, .. } => index.nearest(table, columns, space, to, count).await?,
             Backend::Sqlite { index, .. } => {
-                index.nearest(self.reader(), table, columns, space, to, count).await?
+                index.nearest((self.reader(), held), table, columns, space, to, count).await?
             }
         };
         let near =

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use super::{Assessment, Coverage, IntentProfile, Neighbour, Observation, Provenance, Source, Vote, WINDOW};
-use crate::ids::IntentId;
+use crate::{ids::IntentId, simd::vectorised};
 
 /// Each gives up to two observations.
 const MOST_REHEARSED: usize = WINDOW / 2;
@@ -50,7 +50,15 @@ pub fn rehearse(phrasings: &[Neighbour]) -> Vec<Observation> {
 
 fn nearest_others(phrasing: &Neighbour, all: &[&Neighbour]) -> Vec<Neighbour> {
     let others = all.iter().filter(|other| !other.wording.is_same_text(&phrasing.wording));
-    let mut scored: Vec<_> = others.map(|&other| (phrasing.vector.cosine(&other.vector), other)).collect();
+    let mut scored = Vec::with_capacity(all.len());
+    vectorised(
+        #[inline(always)]
+        || {
+            for &other in others {
+                scored.push((phrasing.vector.cosine(&other.vector), other));
+            }
+        },
+    );
     if scored.len() > NEAREST {
         scored.select_nth_unstable_by(NEAREST, |left, right| right.0.total_cmp(&left.0));
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{PhrasingKind, cholesky};
-use crate::{ids::IntentId, text::Wording, vector::Vector};
+use crate::{ids::IntentId, simd::vectorised, text::Wording, vector::Vector};
 
 /// How many of the nearest phrasings vote.
 pub const NEIGHBOURS: usize = 64;
@@ -63,13 +63,18 @@ impl Vote {
 
         let size = nearest.len();
         let mut matrix = vec![0.0; size * size];
-        for (row, (_, one)) in nearest.iter().enumerate() {
-            for (column, (_, other)) in nearest[..row].iter().enumerate() {
-                matrix[row * size + column] =
-                    kernel(one.vector.cosine(&other.vector), &one.wording, &other.wording);
-            }
-            matrix[row * size + row] = 1.0 + RIDGE;
-        }
+        vectorised(
+            #[inline(always)]
+            || {
+                for (row, (_, one)) in nearest.iter().enumerate() {
+                    for (column, (_, other)) in nearest[..row].iter().enumerate() {
+                        matrix[row * size + column] =
+                            kernel(one.vector.cosine(&other.vector), &one.wording, &other.wording);
+                    }
+                    matrix[row * size + row] = 1.0 + RIDGE;
+                }
+            },
+        );
         let likeness: Vec<f64> =
             nearest.iter().map(|(cosine, neighbour)| kernel(*cosine, question, &neighbour.wording)).collect();
         let weights = cholesky::solve(matrix, &likeness).unwrap_or_default();
@@ -124,6 +129,7 @@ impl Vote {
 }
 
 /// 1 for equal texts and near 0 for unrelated ones, so that even a scope's only intent has to earn its vote.
+#[inline(always)]
 fn kernel(cosine: f32, one: &Wording, other: &Wording) -> f64 {
     let curve = |similarity: f32, bend: f32| ((bend * similarity).exp() - 1.0) / (bend.exp() - 1.0);
     let meaning = curve(cosine, 2.5);

@@ -34,8 +34,12 @@ impl<const WORDS: usize> Grams<WORDS> {
     }
 
     /// The correlation of the two rows: the sets' cosine, less the overlap that hashing gives by chance.
+    #[inline(always)]
     pub fn similarity(&self, other: &Self) -> f32 {
-        let shared: u32 = self.bits.iter().zip(&other.bits).map(|(a, b)| (a & b).count_ones()).sum();
+        let mut shared = 0;
+        for word in 0..WORDS {
+            shared += (self.bits[word] & other.bits[word]).count_ones();
+        }
         let (all, ours, theirs) = (Self::BITS as f32, self.count as f32, other.count as f32);
         let spread = (ours * (all - ours) * theirs * (all - theirs)).sqrt();
         if spread == 0.0 { 0.0 } else { (all * shared as f32 - ours * theirs) / spread }

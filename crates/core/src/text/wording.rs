@@ -165,11 +165,13 @@ impl Wording {
     }
 
     /// How alike the two are spelled, up to 1.
+    #[inline(always)]
     pub(crate) fn spelling_similarity(&self, other: &Self) -> f32 {
         self.spelling.similarity(&other.spelling)
     }
 
     /// The same, of the content words alone.
+    #[inline(always)]
     pub(crate) fn content_similarity(&self, other: &Self) -> f32 {
         self.content.similarity(&other.content)
     }

@@ -1,6 +1,6 @@
 //! Element-wise steps of the forward pass.
 
-use rten_simd::{Isa, SimdOp, SimdUnaryOp};
+use rten_simd::{SimdOp, SimdUnaryOp};
 use rten_vecmath::{ApproxGelu, Gelu, Normalize, NormalizeOptions, Silu, Sum, SumSquareSub};
 
 use super::{
@@ -8,22 +8,6 @@ use super::{
     weights::Weights,
 };
 use crate::LoadError;
-
-/// Compiles `work`, which must be inlined, for each instruction set, and runs this CPU's version.
-pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
-    struct Work<F>(F);
-
-    impl<T, F: FnOnce() -> T> SimdOp for Work<F> {
-        type Output = T;
-
-        #[inline(always)]
-        fn eval<I: Isa>(self, _: I) -> T {
-            self.0()
-        }
-    }
-
-    Work(work).dispatch()
-}
 
 pub fn activate(activation: Activation, values: &mut [f32]) {
     match activation {

@@ -5,10 +5,11 @@
 
 use std::array;
 
+use askonce_core::simd::vectorised;
 use rten_simd::SimdOp;
 use rten_vecmath::MinMax;
 
-use super::{kernels::vectorised, product::Matrix};
+use super::product::Matrix;
 
 /// The inputs that are mixed with each other.
 const MIXED: usize = 128;

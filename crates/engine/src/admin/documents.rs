@@ -171,7 +171,7 @@ impl<P> KbHandle<P> {
         let embedder = self.admin.embeddings.embedder.clone();
         embedder.arrival().await;
         let split = move || {
-            (passages::split(&document, embedder.window(), |text| embedder.count_tokens(text)), document)
+            (passages::split(&document, embedder.window(), &|text| embedder.count_tokens(text)), document)
         };
         tokio::task::spawn_blocking(split).await.map_err(|_| Error::Interrupted)
     }

@@ -1,18 +1,14 @@
 //! Search beside SQLite. Writers never touch this index: it follows the table.
 //!
-//! Before a search, a space reads the rows added since its last one. A deleted row is noticed when a
-//! search finds it and the table does not. So a rolled-back or cascading write cannot leave the two apart.
+//! Before a search, a space reads the rows added since its last one, if any may have been. A deleted row is noticed
+//! when a search finds it and the table does not. So a rolled-back or cascading write cannot leave the two apart.
 
 use std::{collections::HashMap, sync::Arc};
 
 use askonce_core::vector::Vector;
 use parking_lot::{Mutex, RwLock};
-use usearch::{Index, IndexOptions, MetricKind, ScalarKind};
 
-use super::{
-    Space, VectorTable,
-    tuning::{BUILD_BREADTH, LARGE_SPACE, SEARCH_BREADTH},
-};
+use super::{Space, VectorTable, held_rows::HeldRows, shelf::Shelf, tuning::LARGE_SPACE};
 use crate::{
     Result, StoreError,
     sql::{FromRow, Json, Link, sql},
@@ -30,28 +26,10 @@ pub(crate) struct InProcessIndex {
     shelves: Mutex<HashMap<(VectorTable, i64), SharedShelf>>,
 }
 
-/// One space's vectors, up to the row numbered `read_to`.
-#[derive(Default)]
-struct Shelf {
-    read_to: i64,
-    vectors: Vectors,
-}
-
-enum Vectors {
-    Flat(HashMap<i64, Vector>),
-    Graph(Index),
-}
-
-impl Default for Vectors {
-    fn default() -> Self {
-        Self::Flat(HashMap::new())
-    }
-}
-
 impl InProcessIndex {
-    pub async fn nearest<T: FromRow>(
+    pub async fn nearest<T: FromRow + Clone>(
         &self,
-        mut link: Link<'_>,
+        (mut link, held): (Link<'_>, Option<&HeldRows<T>>),
         table: VectorTable,
         columns: &str,
         space: Space,
@@ -59,12 +37,11 @@ impl InProcessIndex {
         count: usize,
     ) -> Result<Vec<(i64, T, Vector)>> {
         let shelf = Arc::clone(self.shelves.lock().entry((table, space.number)).or_default());
-        catch_up(&shelf, &mut link, table, space.number).await?;
-        let items = table.items();
-        let select = format!(
-            "SELECT i.id, {columns} FROM json_each($1) wanted CROSS JOIN {items} i
-             WHERE i.id = wanted.value AND i.kb_id = $2"
-        );
+        let lull = held.and_then(HeldRows::lull);
+        if lull.is_none() || shelf.try_read().is_none_or(|shelf| shelf.read_in != lull) {
+            catch_up(&shelf, &mut link, table, space.number).await?;
+            shelf.try_write().into_iter().for_each(|mut shelf| shelf.read_in = lull);
+        }
         let mut breadth = count;
         loop {
             let to = to.clone();
@@ -74,8 +51,21 @@ impl InProcessIndex {
             if nearest.is_empty() {
                 return Ok(vec![]);
             }
-            let ids: Vec<i64> = nearest.keys().copied().collect();
-            let rows: Vec<(i64, T)> = link.all(sql!(select.clone(), Json(ids), space.kb)).await?;
+            let ids = nearest.keys().copied();
+            let (mut rows, ids) = match held {
+                Some(held) => held.get(space.kb, ids),
+                None => (vec![], ids.collect()),
+            };
+            if !ids.is_empty() {
+                let select = format!(
+                    "SELECT i.id, {columns} FROM json_each($1) wanted CROSS JOIN {} i
+                     WHERE i.id = wanted.value AND i.kb_id = $2",
+                    table.items()
+                );
+                let read = link.all(sql!(select, Json(ids), space.kb)).await?;
+                held.inspect(|held| held.keep(lull, space.kb, &read));
+                rows.extend(read);
+            }
             let found: Vec<_> =
                 rows.into_iter().filter_map(|(id, item)| Some((id, item, nearest.remove(&id)?))).collect();
             let deleted = nearest;
@@ -114,7 +104,7 @@ impl InProcessIndex {
             let size = sizes[&space];
             let (is_flat, held_rows) = {
                 let shelf = shelf.read();
-                (matches!(shelf.vectors, Vectors::Flat(_)), shelf.len() as i64)
+                (shelf.is_flat(), shelf.len() as i64)
             };
             if !(is_flat && size >= LARGE_SPACE || held_rows > 2 * size) {
                 continue;
@@ -124,7 +114,7 @@ impl InProcessIndex {
             if let Some(sample) =
                 link.first::<Vector>(sql!(select, space)).await?.filter(|_| size >= LARGE_SPACE)
             {
-                fresh.vectors = Vectors::Graph(graph(sample.dimensions())?);
+                fresh = Shelf::with_graph(sample.dimensions())?;
             }
             let fresh = Arc::new(RwLock::new(fresh));
             catch_up(&fresh, &mut link, table, space).await?;
@@ -163,89 +153,4 @@ async fn on_shelf<T: Send + 'static>(
     }
     let shelf = Arc::clone(shelf);
     tokio::task::spawn_blocking(move || work(&shelf)).await.map_err(StoreError::index)?
-}
-
-fn graph(dimensions: usize) -> Result<Index> {
-    Index::new(&IndexOptions {
-        dimensions,
-        metric: MetricKind::IP,
-        quantization: ScalarKind::F16,
-        expansion_add: BUILD_BREADTH,
-        expansion_search: SEARCH_BREADTH,
-        ..IndexOptions::default()
-    })
-    .map_err(StoreError::index)
-}
-
-impl Shelf {
-    fn len(&self) -> usize {
-        match &self.vectors {
-            Vectors::Flat(vectors) => vectors.len(),
-            Vectors::Graph(graph) => graph.size(),
-        }
-    }
-
-    fn needs_graph(&self) -> bool {
-        matches!(self.vectors, Vectors::Flat(_)) && self.len() as i64 >= LARGE_SPACE
-    }
-
-    fn add(&mut self, rows: Vec<(i64, i64, Vector)>) -> Result<()> {
-        for (number, id, vector) in rows {
-            // Two searches may have read the same rows.
-            if number <= self.read_to {
-                continue;
-            }
-            match &mut self.vectors {
-                Vectors::Flat(vectors) => drop(vectors.insert(id, vector)),
-                Vectors::Graph(graph) if graph.contains(id.cast_unsigned()) => {}
-                Vectors::Graph(graph) => {
-                    if graph.size() == graph.capacity() {
-                        // usearch refuses more searches at once than it has reserved room for.
-                        let searchers = 4 * std::thread::available_parallelism().map_or(1, usize::from);
-                        let capacity = graph.capacity() * 3 / 2 + PAGE_ROWS;
-                        graph.reserve_capacity_and_threads(capacity, searchers).map_err(StoreError::index)?;
-                    }
-                    graph.add(id.cast_unsigned(), vector.as_slice()).map_err(StoreError::index)?;
-                }
-            }
-            self.read_to = number;
-        }
-        Ok(())
-    }
-
-    fn remove(&mut self, ids: impl Iterator<Item = i64>) -> Result<()> {
-        for id in ids {
-            match &mut self.vectors {
-                Vectors::Flat(vectors) => drop(vectors.remove(&id)),
-                Vectors::Graph(graph) => drop(graph.remove(id.cast_unsigned()).map_err(StoreError::index)?),
-            }
-        }
-        Ok(())
-    }
-
-    fn nearest(&self, to: &Vector, count: usize) -> Result<HashMap<i64, Vector>> {
-        match &self.vectors {
-            Vectors::Flat(vectors) => {
-                let mut scored: Vec<_> =
-                    vectors.iter().map(|(id, vector)| (to.cosine(vector), id, vector)).collect();
-                if scored.len() > count {
-                    scored.select_nth_unstable_by(count, |left, right| {
-                        right.0.total_cmp(&left.0).then(left.1.cmp(right.1))
-                    });
-                }
-                Ok(scored.into_iter().take(count).map(|(_, id, vector)| (*id, vector.clone())).collect())
-            }
-            Vectors::Graph(graph) => {
-                let mut values = vec![0.0_f32; to.dimensions()];
-                let keys = graph.search(to.as_slice(), count).map_err(StoreError::index)?.keys;
-                let with_vector = |key: u64| {
-                    graph.get(key, &mut values).map_err(StoreError::index)?;
-                    let vector = Vector::normalised(&values)
-                        .ok_or_else(|| StoreError::index("a vector of no length"))?;
-                    Ok((key.cast_signed(), vector))
-                };
-                keys.into_iter().map(with_vector).collect()
-            }
-        }
-    }
 }

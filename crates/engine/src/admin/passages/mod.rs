@@ -34,7 +34,7 @@ impl<F: Fn(&str) -> usize> ChunkSizer for &Tokens<F> {
 }
 
 /// Each passage begins with the title and the headings above it, which often name its subject.
-pub(super) fn split(document: &Document, window: usize, count_tokens: impl Fn(&str) -> usize) -> Vec<String> {
+pub(super) fn split(document: &Document, window: usize, count_tokens: &dyn Fn(&str) -> usize) -> Vec<String> {
     let room = window.min(LONGEST_PASSAGE);
     let tokens = &Tokens { count: count_tokens, longest_bytes: room * MOST_BYTES_PER_TOKEN };
     let text = document.text.trim_start_matches('\u{feff}').replace("\r\n", "\n");

@@ -3,7 +3,7 @@ use std::cell::Cell;
 use super::*;
 
 fn passages(title: &str, text: &str) -> Vec<String> {
-    split(&Document { title: title.into(), text: text.into() }, 60, |text| text.chars().count())
+    split(&Document { title: title.into(), text: text.into() }, 60, &|text| text.chars().count())
 }
 
 #[test]
@@ -24,7 +24,7 @@ fn ten_times_the_line_is_ten_times_the_work_and_none_of_it_is_lost() {
         let work = |words: usize| {
             let text: String = (0..words).map(|number| format!("w{number:05}{between}")).collect();
             let counted = Cell::new(0);
-            let passages = split(&Document { title: String::new(), text: text.clone() }, 60, |text| {
+            let passages = split(&Document { title: String::new(), text: text.clone() }, 60, &|text| {
                 counted.set(counted.get() + text.len());
                 text.chars().count()
             });
