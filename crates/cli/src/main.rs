@@ -7,8 +7,8 @@ mod check;
 mod client;
 mod config;
 mod demo;
-
 mod eval;
+mod runtime;
 mod serve;
 mod signals;
 mod telemetry;
@@ -80,9 +80,7 @@ fn main() -> ExitCode {
     let command = Command::parse();
     // The usual soft limit of 1,024 files is less than one busy gateway's connections.
     let _ = rlimit::increase_nofile_limit(u64::MAX);
-    // Unoptimised, a question that starts its way again needs more than the usual 2 MiB. Only what is used takes memory.
-    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().thread_stack_size(8 << 20).build();
-    let ended = runtime.map_err(anyhow::Error::from).and_then(|runtime| {
+    let ended = runtime::named("engine").map_err(anyhow::Error::from).and_then(|runtime| {
         let ended = runtime.block_on(command.run());
         // Dropping the runtime would wait for a model that an interrupted start is still loading.
         runtime.shutdown_timeout(Duration::from_secs(1));

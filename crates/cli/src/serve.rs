@@ -4,6 +4,7 @@ use std::{
     convert::Infallible,
     future::pending,
     io::{self, Write},
+    mem::ManuallyDrop,
     net::SocketAddr,
     path::PathBuf,
     pin::Pin,
@@ -18,6 +19,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::{
     config::Config,
+    runtime,
     signals::{ReloadSignal, StopSignals},
 };
 
@@ -72,8 +74,12 @@ pub async fn serve(
     server_config.listen = listen.unwrap_or(server_config.listen);
     let (listen, admin_key) = (server_config.listen.clone(), server_config.admin_key.clone());
 
+    // It lives as long as the process: the pools keep connections that were opened on it.
+    let connections = ManuallyDrop::new(runtime::named("connections")?).handle().clone();
     // Bound first, so that a port in use is reported before the model's download and not after it.
-    let server = Server::bind(server_config).await.with_context(|| format!("cannot listen on {listen}"))?;
+    let server = Server::bind(server_config, connections)
+        .await
+        .with_context(|| format!("cannot listen on {listen}"))?;
     let address = server.address()?;
     let start = async {
         let engine = Engine::start(engine_config, embedder).await?;

@@ -27,7 +27,7 @@ impl FromRequest<Arc<Gateway>> for Upload {
     }
 }
 
-pub async fn read_in_time(body: Body, limit: usize, deadline: Duration) -> Result<Bytes, ApiError> {
+async fn read_in_time(body: Body, limit: usize, deadline: Duration) -> Result<Bytes, ApiError> {
     let late = |_| {
         let message = format!("the body did not arrive within {deadline:?}");
         ApiError::new(StatusCode::REQUEST_TIMEOUT, "body_timeout", message)

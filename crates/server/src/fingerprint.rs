@@ -2,17 +2,16 @@
 
 use askonce_core::names::{ConversationId, CustomerId};
 use askonce_engine::{Caller, is_for_provider};
-use axum::http::request::Parts;
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, value::RawValue};
 
-use crate::headers;
+use crate::{headers, plain::Plain};
 
 const ASK: &str = "/v1/ask";
 const CHAT: &str = "/v1/chat/completions";
 pub const ENDPOINTS: [&str; 4] = [ASK, CHAT, "/v1/responses", "/v1/messages"];
 /// Beside the key, and the headers for the provider.
-const READ: [&str; 4] = ["cache-control", headers::KB, headers::DEADLINE, headers::NO_DOWNGRADE];
+const READ: [&str; 5] = ["cache-control", "origin", headers::KB, headers::DEADLINE, headers::NO_DOWNGRADE];
 /// Too short to hold more values than a body may.
 const LONGEST_LABEL: usize = 2_048;
 
@@ -50,19 +49,23 @@ struct ChatLabels<'a> {
 }
 
 impl Fingerprint {
-    pub fn of(request: &Parts, caller: &Caller, body: &[u8]) -> Self {
-        let mut bytes = Vec::with_capacity(256 + body.len());
-        bytes.extend(caller.identity());
-        bytes.extend(request.uri.path().as_bytes());
-        let is_read = |name: &str| READ.contains(&name) || is_for_provider(name);
-        for (name, value) in request.headers.iter().filter(|(name, _)| is_read(name.as_str())) {
-            // Neither a path nor a header can hold a line break.
-            for part in [&b"\n"[..], name.as_ref(), b":", value.as_bytes()] {
-                bytes.extend_from_slice(part);
+    pub fn of(request: &Plain, caller: &Caller) -> Self {
+        let mut bytes = Vec::with_capacity(256 + request.body.len());
+        bytes.extend_from_slice(&caller.identity());
+        bytes.extend_from_slice(request.target.as_bytes());
+        let mut name = String::with_capacity(32);
+        for header in request.headers {
+            header.name.clone_into(&mut name);
+            name.make_ascii_lowercase();
+            if READ.contains(&&*name) || is_for_provider(&name) {
+                // Neither a path nor a header can hold a line break.
+                for part in [b"\n", name.as_bytes(), b":", header.value] {
+                    bytes.extend_from_slice(part);
+                }
             }
         }
-        bytes.extend(b"\n\n");
-        let names = add_without_names(request.uri.path(), body, &mut bytes);
+        bytes.extend_from_slice(b"\n\n");
+        let names = add_without_names(request.target, request.body, &mut bytes);
         Self { bytes, names }
     }
 }
@@ -76,7 +79,8 @@ fn add_without_names(path: &str, body: &[u8], bytes: &mut Vec<u8>) -> Names {
     for value in values.into_iter().flatten().map(RawValue::get) {
         let start = value.as_ptr().addr() - body.as_ptr().addr();
         add(&body[end..start]);
-        names.written.extend(value.bytes().chain([0]));
+        names.written.extend_from_slice(value.as_bytes());
+        names.written.push(0);
         end = start + value.len();
     }
     add(&body[end..]);

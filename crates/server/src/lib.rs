@@ -8,7 +8,7 @@ mod body;
 mod channels;
 mod conditional;
 mod config;
-mod connections;
+mod connection;
 mod cors;
 mod error;
 mod extract;
@@ -16,9 +16,11 @@ mod fingerprint;
 mod gateway;
 mod headers;
 mod json;
+mod listener;
 mod metadata;
 mod middleware;
 mod openapi;
+mod plain;
 mod repeats;
 mod routes;
 mod sse;
@@ -30,6 +32,6 @@ mod warnings;
 pub use crate::{
     channels::{ChannelConfig, Channels},
     config::ServerConfig,
-    connections::Server,
     gateway::Extras,
+    listener::Server,
 };

@@ -4,7 +4,7 @@
 
 use std::{panic::AssertUnwindSafe, sync::Arc, time::Instant};
 
-use askonce_core::{access::Permission, outcome::CacheStatus};
+use askonce_core::outcome::CacheStatus;
 use askonce_engine::{Caller, Engine};
 use axum::{
     Router,
@@ -20,13 +20,12 @@ use tracing::Level;
 use crate::{
     anthropic,
     arrival::Arrival,
-    body::read_in_time,
     cors::CrossOrigin,
     error::{ApiError, Fault},
-    fingerprint::Fingerprint,
+    fingerprint::{ENDPOINTS, Fingerprint},
     gateway::Gateway,
     headers,
-    repeats::{self, Seen},
+    plain::Plain,
     subject::Subject,
     traces::{self, loggable},
 };
@@ -37,7 +36,13 @@ const OPEN_PATHS: [&str; 3] = ["/healthz", "/readyz", "/openapi.json"];
 const CHANNELS: &str = "/channels/";
 const PAGES: [&str; 3] = ["/console", "/widget.js", "/shop"];
 
-pub async fn respond(gateway: &Arc<Gateway>, router: &Router, request: Request) -> Response {
+/// With `repeats`, the response is to be remembered if it may be.
+pub async fn respond(
+    gateway: &Arc<Gateway>,
+    router: &Router,
+    mut request: Request,
+    repeats: bool,
+) -> Response {
     let started = Instant::now();
     let (method, uri, has_body) =
         (request.method().clone(), request.uri().clone(), !request.body().is_end_stream());
@@ -56,13 +61,8 @@ pub async fn respond(gateway: &Arc<Gateway>, router: &Router, request: Request) 
         }
         let caller = authenticate(&gateway.engine, request.headers())?;
         gateway.engine.access().count_request(&caller)?;
-        admitted(
-            gateway,
-            router,
-            request,
-            Arrival { caller, received: started, trace: trace.clone(), repeats: false },
-        )
-        .await
+        request.extensions_mut().insert(Arrival { caller, received: started, trace: trace.clone(), repeats });
+        Ok(route(router, request).await)
     };
     let routed = AssertUnwindSafe(routed).catch_unwind().await;
     let mut response = routed.unwrap_or_else(|_| Err(ApiError::internal("a route panicked"))).into_response();
@@ -84,48 +84,27 @@ pub async fn respond(gateway: &Arc<Gateway>, router: &Router, request: Request) 
     response
 }
 
-async fn admitted(
-    gateway: &Gateway,
-    router: &Router,
-    mut request: Request,
-    mut arrival: Arrival,
-) -> Result<Response, ApiError> {
-    let Gateway { engine, config, repeats, .. } = gateway;
-    let mut fingerprint = None;
-    if repeats::is_endpoint(request.method(), request.uri().path())
-        && arrival.caller.may(Permission::Ask)
-        && !config.log_questions
-    {
-        let (parts, body) = request.into_parts();
-        let body = read_in_time(body, config.max_body_bytes.get(), config.body_timeout).await?;
-        if body.len() <= repeats::LARGEST_REQUEST {
-            let this = Fingerprint::of(&parts, &arrival.caller, &body);
-            match repeats.look_up(&this, engine, &arrival.caller, arrival.received).await {
-                Seen::Answered(response) => return Ok(response),
-                Seen::Before => (fingerprint, arrival.repeats) = (Some(this), true),
-                Seen::Never => {}
-            }
-        }
-        request = Request::from_parts(parts, body.into());
+/// Of a request that may be a repeat. None is while each needs a span or a line in the log.
+pub fn recognise(gateway: &Gateway, request: &Plain) -> Option<(Caller, Fingerprint)> {
+    let is_watched =
+        gateway.extras.exports_spans || gateway.config.log_questions || tracing::enabled!(Level::DEBUG);
+    if is_watched || request.method != Method::POST || !ENDPOINTS.contains(&request.target) {
+        return None;
     }
-    request.extensions_mut().insert(arrival);
-    let response = route(router, request).await;
-    Ok(match fingerprint {
-        Some(fingerprint) => Box::pin(repeats.remember(fingerprint, response)).await,
-        None => response,
-    })
+    let caller = gateway.engine.access().authenticate(key(|name| request.header(name))?)?;
+    let fingerprint = Fingerprint::of(request, &caller);
+    Some((caller, fingerprint))
 }
 
-/// Boxed, so that a repeat does not carry its state.
 fn route(router: &Router, request: Request) -> impl Future<Output = Response> + use<> {
-    Box::pin(router.clone().call(request).map(|Ok(response)| response))
+    router.clone().call(request).map(|Ok(response)| response)
 }
 
 fn authenticate(engine: &Engine, headers: &HeaderMap) -> Result<Caller, ApiError> {
     let refuse = |code, message| {
         ApiError::new(StatusCode::UNAUTHORIZED, code, message).header(header::WWW_AUTHENTICATE, "Bearer")
     };
-    let key = bearer(headers).or_else(|| headers.get(headers::API_KEY)?.to_str().ok()).ok_or_else(|| {
+    let key = key(|name| headers.get(name).map(HeaderValue::as_bytes)).ok_or_else(|| {
         refuse(
             "missing_api_key",
             "this route needs the header `Authorization: Bearer KEY`, or `x-api-key: KEY`",
@@ -137,9 +116,12 @@ fn authenticate(engine: &Engine, headers: &HeaderMap) -> Result<Caller, ApiError
         .ok_or_else(|| refuse("invalid_api_key", "the key or token is unknown, expired or revoked"))
 }
 
-fn bearer(headers: &HeaderMap) -> Option<&str> {
-    let (scheme, key) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then_some(key.trim())
+fn key<'a>(header: impl Fn(&str) -> Option<&'a [u8]>) -> Option<&'a str> {
+    let text = |name| str::from_utf8(header(name)?).ok().filter(|it| it.is_ascii());
+    match text("authorization").and_then(|it| it.split_once(' ')) {
+        Some((scheme, key)) if scheme.eq_ignore_ascii_case("bearer") => Some(key.trim()),
+        _ => text(headers::API_KEY),
+    }
 }
 
 /// Logs no query, body or error message, any of which may hold a customer's words.

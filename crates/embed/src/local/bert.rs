@@ -9,7 +9,7 @@ use super::{
     kernels::{LayerNorm, activate, gate},
     layer::Layer,
     linear::LinearScratch,
-    pooling::pool,
+    pooling::{Pooling, pool},
     spec::{Family, Spec},
     weights::{MODERN_TOKEN_TABLE, TOKEN_TABLE, Table, Weights},
 };
@@ -105,6 +105,19 @@ impl Bert {
             let projected = &mut wide[3 * text.start..3 * text.end];
             self.attention.apply(batch.layers_done, projected, &mut context[text.clone()], attention);
         }
+        let is_last = batch.layers_done + 1 == self.layers.len();
+        if is_last && self.spec.pooling == [Pooling::Cls] {
+            // No token looks at another from here on, and only each text's first is read.
+            let width = self.spec.width;
+            for (number, text) in batch.texts.iter_mut().enumerate() {
+                for rows in [&mut *states, &mut *context] {
+                    rows.copy_within(text.start..text.start + width, number * width);
+                }
+                *text = number * width..(number + 1) * width;
+            }
+            states.truncate(batch.texts.len() * width);
+            context.truncate(states.len());
+        }
         layer.attention_output.add_to(context, states, linear);
         layer.attention_norm.after(states);
 
@@ -119,7 +132,6 @@ impl Bert {
         layer.output_norm.after(states);
 
         batch.layers_done += 1;
-        let is_last = batch.layers_done == self.layers.len();
         if is_last && let Some(norm) = &self.final_norm {
             norm.apply(states);
         }

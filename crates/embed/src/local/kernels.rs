@@ -1,5 +1,6 @@
 //! Element-wise steps of the forward pass.
 
+use askonce_core::simd::vectorised;
 use rten_simd::{SimdOp, SimdUnaryOp};
 use rten_vecmath::{ApproxGelu, Gelu, Normalize, NormalizeOptions, Silu, Sum, SumSquareSub};
 
@@ -20,11 +21,18 @@ pub fn activate(activation: Activation, values: &mut [f32]) {
 
 /// Overwrites `gated` with the activated first half of each row times its second half.
 pub fn gate(activation: Activation, rows: &mut [f32], half: usize, gated: &mut Vec<f32>) {
-    gated.clear();
-    for row in rows.chunks_exact_mut(2 * half) {
+    gated.resize(rows.len() / 2, 0.0);
+    for (row, gated) in rows.chunks_exact_mut(2 * half).zip(gated.chunks_exact_mut(half)) {
         let (values, gates) = row.split_at_mut(half);
         activate(activation, values);
-        gated.extend(values.iter().zip(gates).map(|(value, gate)| value * *gate));
+        vectorised(
+            #[inline(always)]
+            || {
+                for ((gated, value), gate) in gated.iter_mut().zip(&*values).zip(&*gates) {
+                    *gated = value * gate;
+                }
+            },
+        );
     }
 }
 

@@ -1,5 +1,7 @@
 //! ModernBERT's positions: queries and keys are turned by angles that grow along the text.
 
+use askonce_core::simd::vectorised;
+
 use super::spec::RotarySpec;
 
 pub struct Rotary {
@@ -38,11 +40,18 @@ impl Rotary {
     pub fn turn(&self, layer: usize, position: usize, heads: &mut [f32]) {
         let Angles { sines, cosines } = if self.reach(layer).is_some() { &self.local } else { &self.global };
         let [sines, cosines] = [sines, cosines].map(|table| &table[position * self.pairs..][..self.pairs]);
-        for head in heads.chunks_exact_mut(2 * self.pairs) {
-            let (first, second) = head.split_at_mut(self.pairs);
-            for ((x, y), (sine, cosine)) in first.iter_mut().zip(second).zip(sines.iter().zip(cosines)) {
-                (*x, *y) = (*x * cosine - *y * sine, *y * cosine + *x * sine);
-            }
-        }
+        vectorised(
+            #[inline(always)]
+            || {
+                for head in heads.chunks_exact_mut(2 * self.pairs) {
+                    let (first, second) = head.split_at_mut(self.pairs);
+                    for ((x, y), (sine, cosine)) in
+                        first.iter_mut().zip(second).zip(sines.iter().zip(cosines))
+                    {
+                        (*x, *y) = (*x * cosine - *y * sine, *y * cosine + *x * sine);
+                    }
+                }
+            },
+        );
     }
 }

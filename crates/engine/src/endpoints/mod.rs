@@ -41,7 +41,8 @@ pub struct Endpoints {
 }
 
 impl Endpoints {
-    /// Counts the hit and gives its id, unless anything has changed since it was first served.
+    /// Counts the request and the hit and gives its id, unless anything has changed since it was first served, or the
+    /// caller is over its limit.
     pub fn repeat(&self, repeat: &Repeat, caller: &Caller, received: Instant) -> Option<RequestId> {
         repeat.said.is_none().then(|| self.serve_again(repeat, caller, received))?
     }
@@ -69,7 +70,9 @@ impl Endpoints {
     fn serve_again(&self, repeat: &Repeat, caller: &Caller, received: Instant) -> Option<RequestId> {
         // After a reload, the model that it names may be another, or gone.
         std::ptr::eq(repeat.catalog.as_ptr(), Arc::as_ptr(&self.queries.catalog.load())).then_some(())?;
-        self.pipeline.responder.repeat(repeat, caller, received)
+        let kb = self.pipeline.responder.kb_if_unchanged(repeat, caller)?;
+        self.limits.count_request(caller).ok()?;
+        Some(self.pipeline.responder.repeat(&kb, repeat, received))
     }
 
     /// With its customer's details masked by the knowledge base's rules.

@@ -263,6 +263,7 @@ impl Components {
             learner: learner.clone(),
             responder,
             tasks,
+            runtime: tokio::runtime::Handle::current(),
         });
         let maintenance = Arc::new(Maintenance {
             storage: storage.clone(),

@@ -135,18 +135,27 @@ impl Responder {
         })
     }
 
-    /// Counts the hit and gives its id, unless anything has changed: the knowledge base, the key, or the lease.
-    pub fn repeat(&self, repeat: &Repeat, caller: &Caller, received: Instant) -> Option<RequestId> {
-        let Repeat { kb, caller: first, stamp, key, intent, answer, until, .. } = repeat;
-        let kb = self.snapshots.get(kb).ok().filter(|kb| kb.id == key.kb && kb.stamp() == *stamp)?;
-        if !caller.has_same_key(first) || self.clock.now() >= *until || !self.snapshots.has_lease() {
-            return None;
-        }
-        let took = received.elapsed();
+    /// `None` if anything has changed: the knowledge base, the key, or the lease.
+    pub fn kb_if_unchanged(&self, repeat: &Repeat, caller: &Caller) -> Option<Arc<Snapshot>> {
+        let kb = self
+            .snapshots
+            .get(&repeat.kb)
+            .ok()
+            .filter(|kb| kb.id == repeat.key.kb && kb.stamp() == repeat.stamp);
+        kb.filter(|_| {
+            caller.has_same_key(&repeat.caller)
+                && self.clock.now() < repeat.until
+                && self.snapshots.has_lease()
+        })
+    }
+
+    /// Counts the hit and gives its id.
+    pub fn repeat(&self, kb: &Snapshot, repeat: &Repeat, received: Instant) -> RequestId {
+        let (Repeat { caller, key, intent, answer, .. }, took) = (repeat, received.elapsed());
         self.ledger.hits.count(&kb.name, caller.actor(), Tier::Memory, *intent, answer, took);
         kb.traffic.count(Tier::Memory);
         self.metrics.time_tier(Tier::Memory, took);
-        Some(RequestId::sign(&self.signing, kb.id, Some((*key, *intent))))
+        RequestId::sign(&self.signing, kb.id, Some((*key, *intent)))
     }
 
     /// Every answer to a client ends here, and is counted once.
