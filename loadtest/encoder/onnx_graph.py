@@ -98,7 +98,9 @@ def modern_bert(graph: Graph) -> str:
         return [start, *(graph.constant(it(angles).astype(np.float32)) for it in (np.cos, np.sin))]
 
     def add_and_norm(values: str, states: str, norm: str) -> tuple[str, str]:
-        normed = node("SkipLayerNormalization", values, states, graph.weight(f"{norm}.weight"), epsilon=epsilon)
+        normed = node(
+            "SkipLayerNormalization", values, states, graph.weight(f"{norm}.weight"), epsilon=epsilon
+        )
         return normed, graph.more_outputs(3)[-1]
 
     wide, near = rotation(config["global_rope_theta"]), rotation(config["local_rope_theta"])

@@ -89,6 +89,8 @@ pub async fn serve(
         }
         let Prepared { welcome, console, remainder } =
             prepare(Started { engine: &engine, address, new_key: new_key.as_ref() }).await?;
+        // Loading the embedder leaves tens of megabytes behind, which an idle allocator would keep.
+        mimalloc::collect(true);
         announce(&format!("listening on http://{address}\n{welcome}"));
         anyhow::Ok((engine, console, remainder))
     };

@@ -91,7 +91,7 @@ pub async fn run(bench: &Bench) {
 }
 
 /// One process on the gateway's core, with no log and its cache's files held open.
-async fn nginx(site: &Site, upstream: SocketAddr) -> (Child, SocketAddr) {
+pub async fn nginx(site: &Site, upstream: SocketAddr) -> (Child, SocketAddr) {
     let address = TcpListener::bind("127.0.0.1:0").and_then(|free| free.local_addr()).unwrap();
     let folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
         .map(|it| format!("{it}_temp_path {it};"))

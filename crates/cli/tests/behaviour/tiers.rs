@@ -206,7 +206,7 @@ async fn a_repeat_keeps_to_its_own_customer_and_conversation(site: Site) {
         say(who, PRICE).await.hit("memory").says(&unrelated);
     }
     site.provider.push(Behaviour::text("How much is a new password?"));
-    assert_ne!(say("d", PRICE).await.miss().text(), unrelated);
+    assert_ne!(say("d", PRICE).await.ok().text(), unrelated);
     assert_eq!(transcript("d").await, [RESET.first, PRICE]);
     assert_eq!(transcript("张三").await, [PRICE]);
     say("", PRICE).await.refused(400, "customer_id");

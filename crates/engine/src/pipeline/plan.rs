@@ -33,6 +33,11 @@ pub(super) enum Plan {
 impl Plan {
     pub fn of(query: &Arc<Query>, lookup: Lookup, may_refill: bool) -> Result<Self> {
         let (Lookup { found, matched, timings, was_unanswered, .. }, policy) = (lookup, query.policy());
+        let new = |matched: Option<Match>, leaving| Placement::New {
+            matched: matched.map(Into::into),
+            leaving,
+            was_unanswered,
+        };
         let (reason, placement) = match (found, policy.forced) {
             (Found::Hit(hit), None) => {
                 return Ok(Self::Serve { hit, matched: matched.map(Box::new), timings });
@@ -48,22 +53,10 @@ impl Plan {
                 Some(canonical) if may_refill && forced.is_none() && canonical.literal().is_none() => {
                     return Ok(Self::Refill { canonical, intent: intent.id });
                 }
-                _ => (
-                    reason,
-                    Placement::New {
-                        matched: matched.map(Into::into),
-                        leaving: Some(intent.id),
-                        was_unanswered,
-                    },
-                ),
+                _ => (reason, new(matched, Some(intent.id))),
             },
-            (Found::Outside(faq), _) => (
-                Reason::NothingStored,
-                Placement::New { matched: matched.map(Into::into), leaving: Some(faq), was_unanswered },
-            ),
-            (Found::Nothing(reason), _) => {
-                (reason, Placement::New { matched: matched.map(Into::into), leaving: None, was_unanswered })
-            }
+            (Found::Outside(faq), _) => (Reason::NothingStored, new(matched, Some(faq))),
+            (Found::Nothing(reason), _) => (reason, new(matched, None)),
         };
         Ok(Self::Fill(Miss { reason: policy.forced.unwrap_or(reason), placement, timings }))
     }

@@ -73,7 +73,7 @@ async fn a_frozen_instance_loses_its_locks(mut site: Site) {
     // While it is being sent more rows than the sockets hold. The first deletion prepares the statement.
     frozen.delete("/admin/kbs/default/faqs/cards").await.ok();
     let mut other = PostgresSession::open(&site.database_url()).await;
-    other.run("UPDATE intents SET terms = terms || repeat(' ', 8000000) WHERE faq_id IS NOT NULL").await;
+    other.run("UPDATE intents SET terms = terms || repeat(' ', 40000000) WHERE faq_id = 'human'").await;
     freeze_at(&site, &frozen, "phrasings", frozen.delete("/admin/kbs/default/faqs/human")).await;
     until_a_session(&site, "wait_event = 'ClientWrite' AND backend_xid IS NOT NULL").await;
     other.run("UPDATE intents SET terms = rtrim(terms)").await;
