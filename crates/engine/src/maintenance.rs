@@ -87,6 +87,7 @@ impl Maintenance {
                 Err(error) => failure = Err(error),
             }
         }
+        self.learner.rehearse_edited();
         // Also those of an earlier release, and those that met the cap or a failure.
         self.snapshots
             .all()

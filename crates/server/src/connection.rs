@@ -177,9 +177,11 @@ impl Connection {
         builder.half_close(is_one_request).max_header_size(MAX_HEADER_BYTES).writev(false);
         let mut connection =
             pin!(builder.serve_connection(TokioIo::new(join(reader, KeptOpen(writer))), service));
-        let ended = match closing.run_until_cancelled(&mut connection).await {
-            Some(ended) => ended,
-            None => {
+        let ended = tokio::select! {
+            // First, so that hyper has seen a request that is under way before it is told to close.
+            biased;
+            ended = &mut connection => ended,
+            () = closing.cancelled() => {
                 connection.as_mut().graceful_shutdown();
                 connection.await
             }

@@ -1,4 +1,4 @@
-//! Recognises a plain request: one to `/v1` whose end is beyond doubt, and that leaves its connection as it is.
+//! Recognises a plain request: one whose end is beyond doubt, and that leaves its connection as it is.
 
 use std::mem::MaybeUninit;
 
@@ -41,15 +41,12 @@ impl<'a> Plain<'a> {
             Ok(Status::Partial) if bytes.len() < LARGEST => return Err(NotPlain::HeadToCome),
             _ => return Err(NotPlain::Other),
         };
-        let (Some(method @ ("POST" | "GET" | "OPTIONS")), Some(target), Some(1)) =
-            (head.method, head.path, head.version)
-        else {
+        let (Some(method), Some(target), Some(1)) = (head.method, head.path, head.version) else {
             return Err(NotPlain::Other);
         };
         let length = body_length(head.headers).and_then(|length| length.checked_add(start));
-        let length = length
-            .filter(|length| *length <= LARGEST && target.starts_with("/v1/"))
-            .ok_or(NotPlain::Other)?;
+        let length =
+            length.filter(|length| *length <= LARGEST && method != "CONNECT").ok_or(NotPlain::Other)?;
         let body = bytes.get(start..length).ok_or(NotPlain::BodyToCome)?;
         Ok(Self { method, target, headers: head.headers, body, length })
     }
@@ -120,7 +117,7 @@ mod tests {
                 "{header}"
             );
         }
-        for line in ["POST /v1/ask HTTP/1.0", "CONNECT /v1/ask HTTP/1.1", "POST /admin/kbs HTTP/1.1"] {
+        for line in ["POST /v1/ask HTTP/1.0", "CONNECT /v1/ask HTTP/1.1"] {
             assert_eq!(body(&format!("{line}\r\n\r\n")), Err(NotPlain::Other), "{line}");
         }
     }

@@ -19,8 +19,8 @@ use crate::{
 };
 
 const PHRASINGS_OF_AN_FAQ: usize = 10;
-/// The embedding alone is timed on so many phrasings, before the import and after it.
-const SAMPLE: usize = 1_024;
+/// So many questions make all the phrasings. The embedding alone is timed on them, before the import and after it.
+const SAMPLE: usize = 3_000;
 const EDITS: u32 = 30;
 
 #[derive(clap::Args)]
@@ -41,15 +41,16 @@ pub async fn run(bench: &Bench, args: &Args) {
     let questions = bench.questions("clinc150-stream");
     for &size in &args.phrasings {
         let mut site = bench.site(args.on).await;
-        site.set("matching.writer", "none");
+        site.use_judge_alone();
         let fixture = Fixture::empty(bench, &site).await;
         let began = Instant::now();
         let gateway = site.start().await;
         println!("{:?}, {size} phrasings; a second start took {:.2?}", args.on, began.elapsed());
 
-        let texts = Vec::from_iter((0..size).map(|n| format!("{} {n}", questions[n % 3_000].0)));
+        let texts = Vec::from_iter((0..size).map(|n| format!("{} {n}", questions[n % SAMPLE].0)));
         let before = embedding_time(&fixture, &texts).await;
         let took = import(&gateway, &texts).await;
+        gateway.until_idle().await;
         let alone = (before + embedding_time(&fixture, &texts).await) / 2;
         println!("  {took:.1?}, {:.2} x the embedding's {alone:.1?}", took.div_duration_f64(alone));
         edit(&gateway).await;
@@ -57,7 +58,7 @@ pub async fn run(bench: &Bench, args: &Args) {
 }
 
 async fn embedding_time(Fixture { embedder, .. }: &Fixture, texts: &[String]) -> Duration {
-    let sample = Vec::from_iter(texts.iter().step_by(texts.len().div_ceil(SAMPLE)).cloned());
+    let sample = &texts[texts.len().saturating_sub(SAMPLE)..];
     let began = Instant::now();
     for batch in sample.chunks(embedder.batch_size()) {
         embedder.embed(batch.to_vec(), Priority::Background).await.unwrap();
@@ -75,7 +76,7 @@ async fn import(gateway: &Gateway, texts: &[String]) -> Duration {
     let (before, peak, times) = (memory(), Cell::new(0.0_f64), RefCell::new(vec![]));
     let ask = async |n: usize| {
         let reply = gateway.chat(&format!("Do you have tea number {n}?")).cache_control("no-store").await;
-        times.borrow_mut().push(reply.miss().took);
+        times.borrow_mut().push(reply.ok().took);
         peak.set(peak.get().max(memory()));
         sleep(Duration::from_millis(250)).await;
     };
@@ -87,7 +88,6 @@ async fn import(gateway: &Gateway, texts: &[String]) -> Duration {
 }
 
 async fn edit(gateway: &Gateway) {
-    gateway.until_idle().await;
     let (mut times, cpu) = (vec![], gateway.process.cpu_time());
     for n in 0..EDITS {
         let faq = json!({"questions": [format!("Is tea number {n} in stock?")], "answer": "It is."});

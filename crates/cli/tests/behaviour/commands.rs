@@ -105,6 +105,10 @@ async fn the_demo_opens_before_its_model_is_there(site: Site) {
     gateway.key = gateway.shown_key().unwrap();
     gateway.ask("怎么申请退款？").await.hit("memory").kind("curated");
     gateway.ask("How can I get a refund?").await.ok().kind("fallback");
+    assert_eq!(
+        gateway.post("/v1/embeddings", json!({"model": embedder.model(), "input": "tea"})).await.status,
+        503
+    );
 
     for part in ["refs", "snapshots"] {
         symlink(whole.join(part), empty.join(part)).unwrap();

@@ -1,7 +1,10 @@
 //! Keys, the ledger, logs and shutdown.
 
 use askonce_loadtest::Usage;
-use tokio::net::TcpStream;
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::TcpStream,
+};
 
 use crate::{harness::*, shop::*};
 
@@ -90,9 +93,19 @@ async fn shutdown_finishes_a_stream(mut site: Site) {
         stream.read_until("Two minutes").await;
         streams.push(stream);
     }
+    // A question whose body is yet to come. The answer to the probe shows that its head has been read.
+    let (mut begun, mut said) = (TcpStream::connect(gateway.process.address()).await.unwrap(), String::new());
+    let heads = format!(
+        "GET /healthz HTTP/1.1\r\n\r\nPOST /v1/ask HTTP/1.1\r\nx-api-key: {ADMIN_KEY}\r\ncontent-length: 2\r\n\r\n"
+    );
+    begun.write_all(heads.as_bytes()).await.unwrap();
+    begun.readable().await.unwrap();
 
     gateway.process.terminate();
     until("its port is closed", async || TcpStream::connect(gateway.process.address()).await.is_err()).await;
+    begun.write_all(b"{}").await.unwrap();
+    begun.read_to_string(&mut said).await.unwrap();
+    assert!(said.contains("`question` is missing"), "{said}");
     gate.release();
     for stream in streams {
         stream.finish().await.ok().says("Two minutes will do.");

@@ -1,6 +1,10 @@
 //! Which tier answers, and what survives a restart.
 
 use futures_util::future::{join, join_all};
+use tokio::{
+    io::{AsyncReadExt, AsyncWriteExt},
+    net::TcpStream,
+};
 
 use crate::{harness::*, shop::*};
 
@@ -11,6 +15,7 @@ scenarios!(
     a_crowd_asking_one_question_makes_one_call,
     a_repeated_request_is_a_request_like_any_other,
     a_repeat_keeps_to_its_own_customer_and_conversation,
+    one_connection_takes_requests_of_every_form_in_order,
     cache_control_is_obeyed,
 );
 
@@ -217,6 +222,41 @@ async fn a_repeat_keeps_to_its_own_customer_and_conversation(site: Site) {
         let own = ask("ann").await.miss().text();
         each(4, 1, async |_| _ = ask("ann").await.hit("memory").says(&own)).await;
         assert_ne!(ask("bob").await.miss().text(), own);
+    }
+}
+
+/// Repeats, plain requests and the rest each take a way of their own through a connection.
+async fn one_connection_takes_requests_of_every_form_in_order(site: Site) {
+    let gateway = site.start().await;
+    gateway.import("default", FAQS).await;
+    let head = format!("POST /v1/ask HTTP/1.1\r\nhost: shop\r\nAuthorization: Bearer {ADMIN_KEY}\r\n");
+    let [reset, moving] = [RESET.first, MOVE.first].map(|question| json!({"question": question}).to_string());
+    let plain = |body: &str| format!("{head}Content-Length: {}\r\n\r\n{body}", body.len());
+    let chunked =
+        format!("{head}transfer-encoding: chunked\r\n\r\n{:x}\r\n{moving}\r\n0\r\n\r\n", moving.len());
+    let last = plain(&reset).replace("host:", "connection: close\r\nhost:");
+    let sent = [plain(&reset).repeat(4), plain("{"), plain(&moving), plain(&reset), chunked, last].concat();
+    let expected =
+        [PASSWORD, PASSWORD, PASSWORD, PASSWORD, "not valid JSON", ADDRESS, PASSWORD, ADDRESS, PASSWORD];
+
+    for piece in [sent.len(), 7] {
+        let (mut connection, mut said) =
+            (TcpStream::connect(gateway.process.address()).await.unwrap(), String::new());
+        connection.set_nodelay(true).unwrap();
+        for piece in sent.as_bytes().chunks(piece) {
+            connection.write_all(piece).await.unwrap();
+        }
+        connection.read_to_string(&mut said).await.unwrap();
+        let responses = Vec::from_iter(said.split("HTTP/1.1 ").skip(1));
+        assert_eq!(responses.len(), expected.len(), "{said}");
+        for (response, expected) in responses.into_iter().zip(expected) {
+            let (head, body) = response.split_once("\r\n\r\n").unwrap();
+            assert!(body.contains(expected), "{response}");
+            assert!(
+                head.contains(&format!("content-length: {}\r\n", body.len())) && head.contains("date: "),
+                "{response}"
+            );
+        }
     }
 }
 

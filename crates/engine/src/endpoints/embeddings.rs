@@ -62,6 +62,9 @@ impl Endpoints {
         let wanted_dimensions = body.get("dimensions").filter(|dimensions| !dimensions.is_null());
         let embedder = &self.embeddings.embedder;
         let (mut data, mut tokens) = (vec![], 0);
+        if embedder.is_awaited() {
+            return Err(askonce_embed::EmbedError::Overloaded.into());
+        }
         for batch in texts.chunks(embedder.batch_size()) {
             let embedded = self
                 .embeddings

@@ -120,6 +120,15 @@ impl Learner {
         self.derive_later(kb.id);
     }
 
+    /// For the edits that were too few to bring a rehearsal by themselves.
+    pub fn rehearse_edited(&self) {
+        let edited = std::mem::take(&mut *self.work.unrehearsed_edits.lock());
+        edited
+            .into_keys()
+            .filter(|kb| self.snapshots.by_id(*kb).is_some())
+            .for_each(|kb| self.queue_chore(Chore::Rehearsal, kb));
+    }
+
     /// For the FAQs that are new or have changed.
     pub fn derive_later(&self, kb: KbId) {
         self.queue_chore(Chore::Deriving, kb);
