@@ -80,7 +80,7 @@ fn main() -> ExitCode {
     let command = Command::parse();
     // The usual soft limit of 1,024 files is less than one busy gateway's connections.
     let _ = rlimit::increase_nofile_limit(u64::MAX);
-    let ended = runtime::named("engine").map_err(anyhow::Error::from).and_then(|runtime| {
+    let ended = runtime::named("requests").map_err(anyhow::Error::from).and_then(|runtime| {
         let ended = runtime.block_on(command.run());
         // Dropping the runtime would wait for a model that an interrupted start is still loading.
         runtime.shutdown_timeout(Duration::from_secs(1));

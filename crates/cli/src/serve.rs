@@ -12,7 +12,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use askonce_embed::Embedder;
-use askonce_engine::{ConfigSource, Engine, may};
+use askonce_engine::{ConfigSource, Engine, StandIns, may};
 use askonce_server::{Channels, Extras, Server};
 use secrecy::{ExposeSecret, SecretString};
 use tokio_util::sync::CancellationToken;
@@ -74,15 +74,14 @@ pub async fn serve(
     server_config.listen = listen.unwrap_or(server_config.listen);
     let (listen, admin_key) = (server_config.listen.clone(), server_config.admin_key.clone());
 
-    // It lives as long as the process: the pools keep connections that were opened on it.
-    let connections = ManuallyDrop::new(runtime::named("connections")?).handle().clone();
     // Bound first, so that a port in use is reported before the model's download and not after it.
-    let server = Server::bind(server_config, connections)
-        .await
-        .with_context(|| format!("cannot listen on {listen}"))?;
+    let server = Server::bind(server_config).await.with_context(|| format!("cannot listen on {listen}"))?;
     let address = server.address()?;
     let start = async {
-        let engine = Engine::start(engine_config, embedder).await?;
+        // It lives as long as the process: the pools keep connections that were opened on it.
+        let background = Some(ManuallyDrop::new(runtime::named("background")?).handle().clone());
+        let engine =
+            Engine::start(engine_config, StandIns { embedder, background, ..StandIns::default() }).await?;
         let new_key = engine.access().claim_admin_key(admin_key.as_ref()).await?;
         if let Some(key) = &new_key {
             announce(&format!("admin key: {}\nIt is shown only this once.\n", key.expose_secret()));

@@ -7,7 +7,6 @@ use axum::serve::Listener;
 use futures_util::future::BoxFuture;
 use tokio::{
     net::{TcpListener, TcpSocket, lookup_host},
-    runtime::Handle,
     task::JoinSet,
     time::{Instant, timeout_at},
 };
@@ -27,21 +26,16 @@ const BACKLOG: u32 = 4096;
 pub struct Server {
     listener: TcpListener,
     config: ServerConfig,
-    runtime: Handle,
 }
 
 impl Server {
-    /// Connections are served on `runtime`. If that is not the engine's, memory hits never queue behind misses.
-    pub async fn bind(config: ServerConfig, runtime: Handle) -> io::Result<Self> {
+    pub async fn bind(config: ServerConfig) -> io::Result<Self> {
         let address = lookup_host(&config.listen).await?.next().ok_or(io::ErrorKind::AddrNotAvailable)?;
         let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
         // On Windows this option would let two servers share the port.
         socket.set_reuseaddr(cfg!(unix))?;
         socket.bind(address)?;
-        let entered = runtime.enter();
-        let listener = socket.listen(BACKLOG)?;
-        drop(entered);
-        Ok(Self { listener, config, runtime })
+        Ok(Self { listener: socket.listen(BACKLOG)?, config })
     }
 
     pub fn address(&self) -> io::Result<SocketAddr> {
@@ -50,11 +44,11 @@ impl Server {
 
     /// Serves until `stop`. Then requests under way, and after them the engine, share `shutdown_grace`.
     pub fn run(self, engine: Engine, extras: Extras, stop: CancellationToken) -> BoxFuture<'static, ()> {
-        let Self { listener, config, runtime } = self;
+        let Self { listener, config } = self;
         let gateway = Arc::new(Gateway { engine, config, extras, repeats: Repeats::default() });
         // An `async fn` would be compiled again in its caller's crate.
         Box::pin(async move {
-            let served = runtime.spawn(serve(listener, Arc::clone(&gateway), stop)).await;
+            let served = tokio::spawn(serve(listener, Arc::clone(&gateway), stop)).await;
             let deadline = served.unwrap_or_else(|panic| resume_unwind(panic.into_panic()));
             gateway.engine.shutdown(deadline.saturating_duration_since(Instant::now())).await;
         })

@@ -32,6 +32,8 @@ pub async fn run(bench: &Bench) {
         let hit = [json!({"question": "How do I reset my password?"})];
         let hits = async || wrk::post(&site, &url, &key, &hit, SECONDS as u32 - 2).await;
 
+        // nginx holds up all who come while it fetches its copy.
+        wrk::post(&site, &url, &key, &hit, 1).await;
         let quiet = hits().await;
         let ask = async |n: usize| {
             let reply = gateway.ask(&questions[n % questions.len()].0).await;

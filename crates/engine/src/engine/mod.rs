@@ -6,7 +6,6 @@ pub(crate) mod wiring;
 use std::{sync::Arc, time::Duration};
 
 use askonce_core::names::{ChannelName, KbName};
-use askonce_embed::Embedder;
 use askonce_store::Redis;
 use futures_util::future::LocalBoxFuture;
 use tokio::time::timeout;
@@ -43,19 +42,18 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// With no `embedder`, it loads the one that the config names.
     pub fn start(
         config: EngineConfig,
-        embedder: Option<Embedder>,
+        stand_ins: StandIns,
     ) -> LocalBoxFuture<'static, Result<Self, StartError>> {
         // Boxed, so that the background tasks are compiled here and not again in the caller's crate.
-        Box::pin(Self::wire_and_run(config, StandIns { embedder, ..StandIns::default() }))
+        Box::pin(Self::wire_and_run(config, stand_ins))
     }
 
     async fn wire_and_run(config: EngineConfig, stand_ins: StandIns) -> Result<Self, StartError> {
         let components = Arc::new(Components::wire(&config, stand_ins, Clock::System).await?);
         let engine = Self { components, supervisor: Arc::default() };
-        let Admin { storage, ledger, snapshots, templates, learner, warm_up, maintenance, .. } =
+        let Admin { storage, ledger, snapshots, templates, learner, warm_up, maintenance, pipeline, .. } =
             &**engine.admin();
         if storage.db.is_shared() {
             engine.run("change_polls", snapshots, Snapshots::poll_for_changes);
@@ -65,6 +63,8 @@ impl Engine {
             engine.run("redis", redis, |redis: Arc<Redis>| async move { redis.stay_connected().await });
             engine.run("request_counts", &engine.access().limits, Limits::share_request_counts);
         }
+        // Those above stay beside the requests that wait for them.
+        let entered = pipeline.filler.background.enter();
         snapshots.all().iter().for_each(|kb| warm_up.request(kb.id));
         engine.run("warm_up", warm_up, WarmUp::run);
         engine.run("database_probe", storage, Storage::probe_while_open);
@@ -84,6 +84,7 @@ impl Engine {
         for _ in 0..Learner::WORKERS {
             engine.run("learning", learner, Learner::run);
         }
+        drop(entered);
         Ok(engine)
     }
 

@@ -16,6 +16,7 @@ use askonce_embed::Embedder;
 use askonce_providers::{AnsweringService, Catalog, Outbound, http_client};
 use askonce_store::{Database, Redis};
 use secrecy::ExposeSecret;
+use tokio::runtime::Handle;
 use tokio_util::task::TaskTracker;
 
 use crate::{
@@ -60,6 +61,8 @@ pub struct StandIns {
     pub verifier: Option<VerifierStandIn>,
     pub writer: Option<WriterStandIn>,
     pub draw: Option<Draw>,
+    /// For fills and background tasks. On threads of their own, they hold up no hit.
+    pub background: Option<Handle>,
 }
 
 /// The three that the outside calls. Every other component is reached through them.
@@ -72,7 +75,7 @@ pub(crate) struct Components {
 impl Components {
     /// In step with the database, and with no background task running.
     pub async fn wire(config: &EngineConfig, stand_ins: StandIns, clock: Clock) -> Result<Self, StartError> {
-        let (StandIns { embedder, origin, judge, verifier, writer, draw }, tasks) =
+        let (StandIns { embedder, origin, judge, verifier, writer, draw, background }, tasks) =
             (stand_ins, TaskTracker::new());
         // What can be wrong in the config comes before what is slow.
         config.usage.zone()?;
@@ -235,6 +238,7 @@ impl Components {
             learner: learner.clone(),
             responder: responder.clone(),
             tasks: tasks.clone(),
+            background: background.unwrap_or_else(Handle::current),
             clock,
         });
         let pipeline = Arc::new(Pipeline {
@@ -263,7 +267,6 @@ impl Components {
             learner: learner.clone(),
             responder,
             tasks,
-            runtime: tokio::runtime::Handle::current(),
         });
         let maintenance = Arc::new(Maintenance {
             storage: storage.clone(),

@@ -24,9 +24,8 @@ use askonce_core::{
     ids::IntentId,
     outcome::{Purpose, Reason, Tier},
 };
-use futures_util::{TryFutureExt, future::BoxFuture};
-use tokio::{runtime::Handle, time::timeout_at};
-use tokio_util::task::{AbortOnDropHandle, TaskTracker};
+use tokio::time::timeout_at;
+use tokio_util::task::TaskTracker;
 
 pub(crate) use self::{
     fill::Filler,
@@ -72,8 +71,6 @@ pub(crate) struct Pipeline {
     pub refresher: Arc<Refresher>,
     pub responder: Arc<Responder>,
     pub tasks: TaskTracker,
-    /// The one that the engine was started on.
-    pub runtime: Handle,
 }
 
 /// How the client wants its answer.
@@ -94,23 +91,9 @@ impl Pipeline {
         // 1. Memory.
         match self.answer_from_memory(&query, delivery.repeats) {
             Some(response) => Ok(response),
-            None => self.answer_on_own_runtime(query, delivery.clone()).await,
+            // Boxed, so that a memory hit does not carry the state of a miss.
+            None => Box::pin(self.answer_past_memory(query, delivery, true)).await,
         }
-    }
-
-    /// So that memory hits, on the server's threads, never queue behind this work. Boxed, so that they do not
-    /// carry its state.
-    fn answer_on_own_runtime(
-        self: &Arc<Self>,
-        query: Arc<Query>,
-        delivery: Delivery,
-    ) -> BoxFuture<'static, Result<Response>> {
-        let this = Arc::clone(self);
-        let work = Box::pin(async move { this.answer_past_memory(query, &delivery, true).await });
-        if Handle::current().id() == self.runtime.id() {
-            return work;
-        }
-        Box::pin(AbortOnDropHandle::new(self.runtime.spawn(work)).unwrap_or_else(|_| Err(Error::Interrupted)))
     }
 
     async fn answer_past_memory(
