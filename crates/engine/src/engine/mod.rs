@@ -64,7 +64,7 @@ impl Engine {
             engine.run("request_counts", &engine.access().limits, Limits::share_request_counts);
         }
         // Those above stay beside the requests that wait for them.
-        let entered = pipeline.filler.background.enter();
+        let entered = pipeline.background.enter();
         snapshots.all().iter().for_each(|kb| warm_up.request(kb.id));
         engine.run("warm_up", warm_up, WarmUp::run);
         engine.run("database_probe", storage, Storage::probe_while_open);

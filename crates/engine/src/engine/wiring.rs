@@ -61,7 +61,7 @@ pub struct StandIns {
     pub verifier: Option<VerifierStandIn>,
     pub writer: Option<WriterStandIn>,
     pub draw: Option<Draw>,
-    /// For fills and background tasks. On threads of their own, they hold up no hit.
+    /// For background tasks, and questions of which no copy is kept. On threads of their own, they hold up no hit.
     pub background: Option<Handle>,
 }
 
@@ -238,7 +238,6 @@ impl Components {
             learner: learner.clone(),
             responder: responder.clone(),
             tasks: tasks.clone(),
-            background: background.unwrap_or_else(Handle::current),
             clock,
         });
         let pipeline = Arc::new(Pipeline {
@@ -267,6 +266,7 @@ impl Components {
             learner: learner.clone(),
             responder,
             tasks,
+            background: background.unwrap_or_else(Handle::current),
         });
         let maintenance = Arc::new(Maintenance {
             storage: storage.clone(),

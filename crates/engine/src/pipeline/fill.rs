@@ -9,7 +9,7 @@ use askonce_core::{
     refresh::Doublings,
 };
 use askonce_store::{Intent, Made, NoAnswer, Placed, random_id};
-use tokio::{runtime::Handle, sync::oneshot};
+use tokio::sync::oneshot;
 use tokio_util::task::TaskTracker;
 
 use super::{
@@ -40,7 +40,6 @@ pub(crate) struct Filler {
     pub learner: Arc<Learner>,
     pub responder: Arc<Responder>,
     pub tasks: TaskTracker,
-    pub background: Handle,
     pub clock: Clock,
 }
 
@@ -123,7 +122,7 @@ impl Filler {
         let (mut outlet, head) = Outlet::new(stream);
         let (filler, asked, payer) =
             (Arc::clone(self), Arc::clone(&query), Payer { request: Some(id), ..query.payer() });
-        let fill = async move {
+        self.tasks.spawn(async move {
             // What has just failed the lookup would fail retrieval too, and hold the question up again.
             let produced = if reason == Reason::StoreUnavailable && asked.is_grounded() {
                 Ok(fallback(&asked, Reason::RetrievalFailed, None))
@@ -147,8 +146,7 @@ impl Filler {
             waiters.end(result).await;
             // Last, so that a client that has its whole answer finds it stored.
             outlet.finish(produced);
-        };
-        self.tasks.spawn_on(fill, &self.background);
+        });
         let (body, shortfall) = head.await.unwrap_or(Err(Error::Interrupted))?;
         let timings = Timings { origin: Some(started.elapsed()), ..timings };
         Ok(Shortfall::mark(shortfall, self.responder.response(&query, id, outcome, timings, body)))

@@ -119,12 +119,20 @@ impl Tiers {
     }
 
     /// A change that has returned during a slow lookup counts for it too, so the query comes back under the
-    /// latest snapshot.
-    pub async fn look_up_currently(&self, mut query: Arc<Query>) -> Result<(Arc<Query>, Lookup)> {
+    /// latest snapshot. It goes on from `copies`, if those have just been looked up.
+    pub async fn look_up_currently(
+        &self,
+        mut query: Arc<Query>,
+        mut copies: Option<Lookup>,
+    ) -> Result<(Arc<Query>, Lookup)> {
         let mut lookups = 0;
         loop {
             let before = query.kb.stamp();
-            let lookup = self.look_up(&query).await;
+            let copies = match copies.take() {
+                Some(copies) => copies,
+                None => self.look_up_copies(&query).await,
+            };
+            let lookup = self.look_past(&query, copies).await;
             (query, lookups) = (query.up_to_date(&self.snapshots)?, lookups + 1);
             let stands =
                 |copy: &AnswerCopy| query.kb.fence.admits(copy.stamp, query.question.key(), copy.intent);
@@ -137,9 +145,24 @@ impl Tiers {
         }
     }
 
-    /// A tier that fails makes a miss.
     pub async fn look_up(&self, query: &Query) -> Lookup {
+        self.look_past(query, self.look_up_copies(query).await).await
+    }
+
+    /// The part of a lookup that needs neither the database nor the embedder.
+    pub async fn look_up_copies(&self, query: &Query) -> Lookup {
         let mut search = self.search(query, self.clock.now());
+        let found = search.try_copies().await.map_or(Found::Nothing(Reason::NothingStored), Found::Hit);
+        Lookup { found, ..search.lookup }
+    }
+
+    /// A tier that fails makes a miss.
+    async fn look_past(&self, query: &Query, copies: Lookup) -> Lookup {
+        if matches!(copies.found, Found::Hit(_)) {
+            return copies;
+        }
+        let patience = self.storage.deadline.saturating_sub(copies.timings.exact.unwrap_or_default());
+        let mut search = Search { patience, lookup: copies, ..self.search(query, self.clock.now()) };
         let found = search.try_tiers().await.unwrap_or_else(|error| {
             let is_embedder = matches!(error, Error::Embedder(_));
             if is_embedder {
@@ -234,11 +257,23 @@ enum Freshness {
 }
 
 impl Search<'_> {
-    async fn try_tiers(&mut self) -> Result<Found> {
-        let Self { query, began, .. } = *self;
+    async fn try_copies(&mut self) -> Option<Hit> {
+        let Self { tiers, query, began, .. } = *self;
         if let Some(faq) = query.literal() {
-            return Ok(Found::Hit(Hit::of_faq(query, faq, began, Tier::Memory, Reason::FaqLiteral)));
+            return Some(Hit::of_faq(query, faq, began, Tier::Memory, Reason::FaqLiteral));
         }
+        // A request that may replace the answer needs the intent itself, which no copy holds.
+        if query.policy().withheld.is_some() || query.metadata.control.no_cache {
+            return None;
+        }
+        let started = Instant::now();
+        let copy = tiers.in_exact(query).await;
+        self.spend(Tier::Exact, started);
+        Some(Hit::of(copy?, Tier::Exact, Reason::SameQuestion))
+    }
+
+    async fn try_tiers(&mut self) -> Result<Found> {
+        let query = self.query;
         if query.policy().withheld.is_none()
             && let Some(found) = self.try_exact().await?
         {
@@ -253,15 +288,6 @@ impl Search<'_> {
 
     async fn try_exact(&mut self) -> Result<Option<Found>> {
         let Self { tiers, query, .. } = *self;
-        // A request that may replace the answer needs the intent itself, which no copy holds.
-        if !query.metadata.control.no_cache {
-            let started = Instant::now();
-            let copy = tiers.in_exact(query).await;
-            self.spend(Tier::Exact, started);
-            if let Some(copy) = copy {
-                return Ok(Some(Found::Hit(Hit::of(copy, Tier::Exact, Reason::SameQuestion))));
-            }
-        }
         match self.wait(Tier::Exact, tiers.answers.intent_of(query.key())).await? {
             Some(intent) if query.is_behind(&intent) => Ok(Some(Found::Nothing(Reason::Voided))),
             Some(intent)

@@ -1,4 +1,4 @@
-//! A question's way, whichever endpoint it came by. [`Pipeline::answer`] and the two functions below it have its
+//! A question's way, whichever endpoint it came by. [`Pipeline::answer`] and the three functions below it have its
 //! steps in order.
 //!
 //! It knows no SQL, no Redis command and no wire format.
@@ -24,8 +24,9 @@ use askonce_core::{
     ids::IntentId,
     outcome::{Purpose, Reason, Tier},
 };
-use tokio::time::timeout_at;
-use tokio_util::task::TaskTracker;
+use futures_util::{TryFutureExt, future::BoxFuture};
+use tokio::{runtime::Handle, time::timeout_at};
+use tokio_util::task::{AbortOnDropHandle, TaskTracker};
 
 pub(crate) use self::{
     fill::Filler,
@@ -39,7 +40,7 @@ pub(crate) use self::{
 use self::{
     fill::Waiters,
     fill_lock::Turn,
-    lookup::{Hit, Lookup, Tiers},
+    lookup::{Found, Hit, Lookup, Tiers},
     plan::Plan,
     single_flight::{FillResult, MOST_WAITS, Role},
 };
@@ -71,6 +72,7 @@ pub(crate) struct Pipeline {
     pub refresher: Arc<Refresher>,
     pub responder: Arc<Responder>,
     pub tasks: TaskTracker,
+    pub background: Handle,
 }
 
 /// How the client wants its answer.
@@ -109,8 +111,30 @@ impl Pipeline {
             ControlFlow::Continue(led) => led,
         };
         // 3. The exact tier, then the semantic one.
-        let looked_up = self.tiers.look_up_currently(query).await?;
-        self.answer_past_lookup(looked_up, waiters, delivery, may_restart).await
+        let copies = self.tiers.look_up_copies(&query).await;
+        self.answer_past_copies((query, copies), waiters, delivery.clone(), may_restart).await
+    }
+
+    /// With no copy found, the rest is slow, and moves to threads on which no hit queues behind it.
+    fn answer_past_copies(
+        self: &Arc<Self>,
+        (query, copies): (Arc<Query>, Lookup),
+        waiters: Waiters,
+        delivery: Delivery,
+        may_restart: bool,
+    ) -> BoxFuture<'static, Result<Response>> {
+        let stays = matches!(copies.found, Found::Hit(_)) || Handle::current().id() == self.background.id();
+        let this = Arc::clone(self);
+        let rest = Box::pin(async move {
+            let looked_up = this.tiers.look_up_currently(query, Some(copies)).await?;
+            this.answer_past_lookup(looked_up, waiters, &delivery, may_restart).await
+        });
+        if stays {
+            return rest;
+        }
+        Box::pin(
+            AbortOnDropHandle::new(self.background.spawn(rest)).unwrap_or_else(|_| Err(Error::Interrupted)),
+        )
     }
 
     async fn answer_past_lookup(

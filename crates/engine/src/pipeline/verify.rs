@@ -51,7 +51,7 @@ impl VerifiedTier {
         {
             let _waiting = tiers.metrics.waiting();
             let _ = timeout(LONGEST_WAIT, earlier.result(None)).await;
-            (query, lookup) = tiers.look_up_currently(query.up_to_date(&tiers.snapshots)?).await?;
+            (query, lookup) = tiers.look_up_currently(query.up_to_date(&tiers.snapshots)?, None).await?;
         }
         let Some(matched) = lookup.matched.as_ref().filter(|_| is_open(&query, &lookup)) else {
             return Ok((query, lookup));
