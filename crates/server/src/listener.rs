@@ -1,6 +1,6 @@
 //! Accepts connections, keeps them within their limits, and lets them finish at shutdown.
 
-use std::{io, net::SocketAddr, panic::resume_unwind, sync::Arc};
+use std::{io, net::SocketAddr, sync::Arc};
 
 use askonce_engine::Engine;
 use axum::serve::Listener;
@@ -48,8 +48,7 @@ impl Server {
         let gateway = Arc::new(Gateway { engine, config, extras, repeats: Repeats::default() });
         // An `async fn` would be compiled again in its caller's crate.
         Box::pin(async move {
-            let served = tokio::spawn(serve(listener, Arc::clone(&gateway), stop)).await;
-            let deadline = served.unwrap_or_else(|panic| resume_unwind(panic.into_panic()));
+            let deadline = serve(listener, Arc::clone(&gateway), stop).await;
             gateway.engine.shutdown(deadline.saturating_duration_since(Instant::now())).await;
         })
     }
