@@ -54,8 +54,8 @@ def main() -> None:
     args = parser.parse_args()
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
-    tokenizer = Tokenizer.from_file(str(model_file(args.model, "tokenizer.json"))).compile()
-    ids = list(tokenizer.encode(QUESTION).ids)
+    tokenizer = Tokenizer.from_file(str(model_file(args.model, "tokenizer.json")))
+    ids = tokenizer.encode(QUESTION).ids
     with encoder(args.encoder, args.model) as encode, tempfile.TemporaryDirectory() as folder:
         ours = encode(QUESTION, 1)
         if ours.tokens != len(ids):
