@@ -1,4 +1,4 @@
-//! What every request passes: the check of its key on the way in, an id and a log line on the way out.
+//! What every request but a repeat passes: the check of its key on the way in, an id and a log line on the way out.
 //!
 //! It is one function around the router because each middleware layer would cost a hit some allocations.
 
@@ -88,7 +88,9 @@ pub async fn respond(
 pub fn recognise(gateway: &Gateway, request: &Plain) -> Option<(Caller, Fingerprint)> {
     let is_watched =
         gateway.extras.exports_spans || gateway.config.log_questions || tracing::enabled!(Level::DEBUG);
-    if is_watched || request.method != Method::POST || !ENDPOINTS.contains(&request.target) {
+    // Longer names can take a request that was answered over the limit.
+    let is_too_large = request.body.len() > gateway.config.max_body_bytes.get();
+    if is_watched || is_too_large || request.method != Method::POST || !ENDPOINTS.contains(&request.target) {
         return None;
     }
     let caller = gateway.engine.access().authenticate(key(|name| request.header(name))?)?;

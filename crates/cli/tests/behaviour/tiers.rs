@@ -150,7 +150,8 @@ async fn a_crowd_asking_one_question_makes_one_call(site: Site) {
 }
 
 /// From its third time on, the very same request takes a short cut, which must change nothing.
-async fn a_repeated_request_is_a_request_like_any_other(site: Site) {
+async fn a_repeated_request_is_a_request_like_any_other(mut site: Site) {
+    site.set("server.max_body_bytes", 2_000);
     let gateway = site.start().await;
     gateway.import("default", FAQS).await;
     gateway.put_kb("other", json!({})).await;
@@ -173,6 +174,9 @@ async fn a_repeated_request_is_a_request_like_any_other(site: Site) {
     }
     assert_eq!(gateway.usage().await["hits"], ids.len());
     gateway.post("/v1/feedback", json!({"id": ids.last(), "verdict": "right"})).await.ok();
+    let chat = |user: &str| gateway.chat(RESET.first).with("user", user);
+    each(4, 1, async |_| _ = chat("ann").await.hit("memory")).await;
+    chat(&"a".repeat(2_000)).await.refused(413, "limit");
 
     let ask = || gateway.ask(RESET.first).key(Some(&key));
     each(4, 1, async |_| ask().await).await;
