@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use crate::{
     Database, KbTransaction, Result,
-    sql::{BATCH_ROWS, Json, row, sql},
+    sql::{Json, sql},
 };
 
 impl Database {
@@ -19,15 +19,9 @@ impl Database {
 
     /// Those of `intents` that are kept for no single customer, in order of their ids.
     pub async fn shared_intents(&self, intents: &[IntentId]) -> Result<Vec<IntentId>> {
-        let mut shared = vec![];
-        for batch in intents.chunks(BATCH_ROWS) {
-            let select = sql!("SELECT id FROM intents WHERE customer IS NULL AND id IN (");
-            shared.extend(
-                self.reader()
-                    .all::<IntentId>(select.with_rows(batch.iter().map(|&id| row![id]), ")"))
-                    .await?,
-            );
-        }
+        let select = sql!("SELECT id FROM intents WHERE customer IS NULL AND id IN");
+        let mut shared: Vec<IntentId> =
+            self.reader().all_among(select, intents.iter().map(|&id| id.into()).collect()).await?;
         shared.sort_unstable();
         Ok(shared)
     }
